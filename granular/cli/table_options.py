@@ -8,6 +8,8 @@ from typing import Any
 
 import rich_click as click
 
+from granular.tables.options import options_as_flags
+
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 _OPTIONS = [
@@ -48,7 +50,8 @@ def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
             "decimal": decimal and _MARKS[decimal],
             "header": header,
         }
-        return command(*args, reading=reading, **others)
+        with options_as_flags():
+            return command(*args, reading=reading, **others)
 
     for option in reversed(_OPTIONS):
         option(with_reading)

@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -20,8 +20,14 @@ from granular.exchange.parquet_parts import Part, find_parts, join_parts
 from granular.exchange.scoring import Scorer
 from granular.model.names import listing
 from granular.tables import ReadOptions, declared_types, extend_table
-from granular.tables.extending import names_beside
-from granular.tables.writing import output_suffix
+from granular.tables.headings import names_beside
+from granular.tables.writing import Report
+
+
+def names_a_folder(output: str) -> bool:
+    path = Path(output)
+    is_new = output != "-" and not (path.suffix or path.exists())
+    return is_new or output.endswith(("/", os.sep)) or (output != "-" and path.is_dir())
 
 
 def classify_folder(
@@ -30,7 +36,7 @@ def classify_folder(
     output: str,
     *,
     scheduler: str | None,
-    report: Callable[[], Mapping[str, object]] | None,
+    report: Report | None,
     reading: ReadOptions,
 ) -> list[str]:
     """Write each row with its results, add to the scorer's counts, and return what was skipped.
@@ -41,11 +47,7 @@ def classify_folder(
     parts, others = find_parts(Path(source).absolute())
     is_stream = output == "-" or Path(output).is_fifo() or Path(output).is_char_device()
     target = None if is_stream else Path(os.path.realpath(output))
-    to_folder = target is not None and (
-        output.endswith(("/", os.sep)) or target.is_dir() or not (target.suffix or target.exists())
-    )
-    if not to_folder:
-        output_suffix(output)
+    to_folder = names_a_folder(output)
     if target is not None:
         _check_target(target, Path(source), to_folder)
     taken = list(dict.fromkeys(name for part in parts for name in (*part.columns, *part.keys)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -15,8 +15,7 @@ from pyarrow import parquet
 from granular.errors import FileError
 from granular.files import StrPath
 from granular.tables.cells import CHUNK_CELLS
-from granular.tables.extending import escaped_column
-from granular.tables.writing import SEPARATORS, output_suffix, spreadsheet_safe, table_writer
+from granular.tables.writing import Report, table_writer
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
@@ -69,12 +68,7 @@ def _in_counting_order(path: Path) -> list[str | int]:
     return [int(piece) if k % 2 else piece for k, piece in enumerate(pieces)]
 
 
-def join_parts(
-    parts: Sequence[Part],
-    folder: Path,
-    output: StrPath,
-    report: Callable[[], Mapping[str, object]] | None,
-) -> None:
+def join_parts(parts: Sequence[Part], folder: Path, output: StrPath, report: Report | None) -> None:
     """Write as one table the copies in `folder` of the parts, which have gained columns."""
     schemas = [parquet.read_schema(folder / part.within) for part in parts]
     ours = list(schemas[0])[len(parts[0].columns) :]
@@ -88,17 +82,14 @@ def join_parts(
         fields = list(pa.unify_schemas(theirs, promote_options="permissive"))
     except pa.ArrowException as error:
         raise FileError(f"the files do not fit in one table ({error}); write a folder") from None
-    escape = output_suffix(output) in SEPARATORS and not report
-    names = [field.name for field in fields]
-    names += [spreadsheet_safe(field.name) if escape else field.name for field in ours]
-    with table_writer(output, names, report=report) as write:
+    given, added = [field.name for field in fields], [field.name for field in ours]
+    rows = 1 + CHUNK_CELLS // len(given + added)
+    with table_writer(output, given, added, report=report) as write:
         write([pa.nulls(0, field.type) for field in (*fields, *ours)])
         for part in parts:
             with parquet.ParquetFile(folder / part.within, pre_buffer=False) as file:
-                for batch in file.iter_batches(1 + CHUNK_CELLS // len(names), use_threads=False):
-                    added = [batch[field.name] for field in ours]
-                    own = [_column(part, batch, field) for field in fields]
-                    write([*own, *(map(escaped_column, added) if escape else added)])
+                for batch in file.iter_batches(rows, use_threads=False):
+                    write([_column(part, batch, field) for field in (*fields, *ours)])
 
 
 def _column(part: Part, batch: pa.RecordBatch, field: pa.Field) -> pa.Array:

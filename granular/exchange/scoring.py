@@ -10,7 +10,7 @@ import pandas as pd
 from granular.engine.rows import Invalid
 from granular.induction.finest import finest_granule
 from granular.rulebase import RuleBase
-from granular.tables.extending import names_beside
+from granular.tables.headings import names_beside
 
 
 @dataclass

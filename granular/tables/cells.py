@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 
 from granular.errors import FileError
 from granular.model.names import cell_text
+from granular.tables.headings import distinct_names
 
 MAX_COLUMNS = 20_000
 CHUNK_CELLS = 500_000
@@ -38,6 +38,9 @@ class Chunk:
 
     def slice(self, start: int, stop: int) -> Chunk:
         return Chunk([column[start:stop] for column in self.columns], self.rows[start:stop])
+
+    def select(self, positions: Iterable[int]) -> Chunk:
+        return Chunk([self.columns[position] for position in positions], self.rows)
 
     def without_blank_rows(self) -> Chunk:
         blank = np.ones(len(self), bool)
@@ -77,23 +80,6 @@ class Table:
             if sum(map(len, taken)) >= wanted:
                 break
         return join(taken).slice(0, wanted)
-
-
-def distinct_names(names: Sequence[str]) -> list[str]:
-    """The names, with a count after each repeat.
-
-    >>> distinct_names(["a", "a", "a (2)"])
-    ['a', 'a (3)', 'a (2)']
-    """
-    taken, counts, result = set(names), Counter[str](), []
-    for name in names:
-        counts[name] += 1
-        fresh = name
-        while counts[name] > 1 and (fresh := f"{name} ({counts[name]})") in taken:
-            counts[name] += 1
-        taken.add(fresh)
-        result.append(fresh)
-    return result
 
 
 def check_width(width: int, name: str) -> None:

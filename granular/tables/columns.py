@@ -28,6 +28,7 @@ from granular.tables.cells import (
     tidy,
 )
 from granular.tables.numbers import NumberReader, is_missing
+from granular.tables.options import option
 
 Column: TypeAlias = "NDArray[Any] | pd.api.extensions.ExtensionArray"
 
@@ -88,8 +89,11 @@ def text_column(column: pa.Array, declared: Collection[str] | None = None) -> Co
     return cells
 
 
-def inferred_column(reader: NumberReader, chunk: Chunk, position: int) -> Column:
-    """Numbers, dates or text. A few words among numbers are an error, not a change of type."""
+def inferred_column(reader: NumberReader, chunk: Chunk, position: int, way_out: str = "") -> Column:
+    """Numbers, dates or text. A few words among numbers are an error, not a change of type.
+
+    That error offers `way_out`, the options in which the column could be named.
+    """
     column, name = chunk.columns[position], reader.table.names[position]
     kind = reader.table.kinds.get(position)
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
@@ -111,9 +115,10 @@ def inferred_column(reader: NumberReader, chunk: Chunk, position: int) -> Column
     if kind is None and (is_named_as_identifier(name) or not _are_strays(column, values, words)):
         return text_column(column)
     first = int(words.argmax())
-    remedy = "correct it, or name the column in --categorical or --ignore"
+    remedy = f"correct it, or name the column in {way_out}" if way_out else "correct it"
     if first == 0:
-        remedy = "if the row holds units or more names, delete it or give --header; else " + remedy
+        units = f"if the row holds units or more names, delete it or give {option('header')}"
+        remedy = f"{units}; else {remedy}"
     cause = f"{column[first].as_py()[:60]!r} is not a number, unlike the rest of its column"
     raise DataError(f"{cause}; {remedy}", int(chunk.rows[first]), name)
 

@@ -19,11 +19,13 @@ from granular.tables.cells import SPACES, Chunk, Table, text_chunk
 from granular.tables.layout import (
     NO_SEPARATOR,
     SAMPLE_ROWS,
+    announced_separator,
     find_header,
     find_separator,
     notes_above,
     without_margins,
 )
+from granular.tables.options import option
 
 BLOCK_CHARACTERS = 4 * 2**20
 MAX_ROW_CHARACTERS = 4 * 2**20
@@ -56,10 +58,8 @@ def open_delimited(
         return [[], *records[1:]] if announced else records
 
     with open_text() as stream:
-        announced = re.fullmatch(r'"?sep=([^\w"\r\n])"?\s*', stream.readline(20), re.ASCII)
-    separator = separator or (announced[1] if announced else find_separator(sample))
-    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
-        raise FileError(f"the separator must be one character such as ';', not {separator!r}")
+        announced = announced_separator(stream.readline(20))
+    separator = separator or announced or find_separator(sample)
     records = sample(separator)
     headers, skipped = find_header(records, name, header, expected)
 
@@ -69,7 +69,7 @@ def open_delimited(
 
     table = Table(name, headers, chunks, point_is_usual=separator in ("," + NO_SEPARATOR))
     table.notes += notes_above(records, skipped, header)
-    return without_margins(table)
+    return without_margins(table, skipped + 1)
 
 
 def lines(stream: TextIO, name: str) -> Iterator[str]:
@@ -146,7 +146,7 @@ def _read_blocks(
         records = {}
         try:
             for record in split_records(io.StringIO(block, newline=""), separator, rest):
-                # In a table of one column, "" is how a missing cell differs from an empty line.
+                # In a table of one column, "" is a missing cell even at the end of the file.
                 if any(cell.strip(SPACES) for cell in record) or len(record) == width == 1:
                     records[row] = _fitted(record, named, width, row)
                 row += 1
@@ -160,7 +160,7 @@ def _fitted(record: list[str], named: int, width: int, row: int) -> list[str]:
     if len(record) < named or any(cell.strip(SPACES) for cell in record[width:]):
         raise DataError(
             f"the header has {named} columns, but this row, which starts {record[0][:30]!r}, "
-            f"has {len(record)}; correct it, or check --separator and --header",
+            f"has {len(record)}; correct it, or check {option('separator')} and {option('header')}",
             row,
         )
     return record[:width] + [""] * (width - len(record))

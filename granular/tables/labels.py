@@ -10,6 +10,7 @@ from granular.errors import DataError
 from granular.model.names import cell_text
 from granular.tables.cells import spelling_key
 from granular.tables.numbers import is_missing, is_number
+from granular.tables.options import option
 from granular.tables.suitability import MAX_CATEGORIES
 
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})([.,]0{1,2})?")
@@ -48,8 +49,8 @@ def check_labels(name: str, labels: pd.Series, declared: bool, only_target: bool
     if not declared and (doubt := _doubt(classes, len(labels))):
         raise DataError(
             f"the target {name!r} {doubt}: it has {len(classes):,} different values in "
-            f"{len(labels):,} rows; group them into classes, or name it in --categorical "
-            "if each is a class"
+            f"{len(labels):,} rows; group them into classes, or name it in "
+            f"{option('categorical')} if each is a class"
         )
     if len(classes) > MAX_CATEGORIES:
         raise DataError(

@@ -1,25 +1,52 @@
-"""Finding a table in its file: the separator, the header, and what is not part of the data."""
+"""Finding a table in its file: the sheet, the separator, the header and the margins."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
+import pyarrow as pa
 
 from granular.errors import FileError
-from granular.model.names import loose_key
+from granular.model.names import NameIndex, listing, loose_key
+from granular.tables import cells
 from granular.tables.cells import SPACES, Chunk, Table, as_text, check_width, is_blank, tidy
 from granular.tables.numbers import is_missing, is_number, parse
+from granular.tables.options import option
 
 SAMPLE_ROWS = 200
 NO_SEPARATOR = "\x1f"  # stands in for the separator of a table with one column
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe:?|gesamt:?|totaal:?|totale:?", re.IGNORECASE)
 
 Records = Sequence[Sequence[str]]
+
+
+def find_sheet(sheets: Mapping[str, Records], name: str, expected: Collection[str]) -> str:
+    """The sheet with a row of all the expected names, or else the one that is more than notes."""
+
+    def fit(records: Records) -> tuple[bool, bool]:
+        rows = [[tidy(cell) for cell in record if cell] for record in records]
+        has_names = any(all(map(NameIndex(row).matches, expected)) for row in rows)
+        return has_names, sum(len(row) > 1 for row in rows) > 1
+
+    fits = {title: fit(records) for title, records in sheets.items() if records}
+    if not fits:
+        raise FileError(f"{name} is empty")
+    best = [title for title in fits if fits[title] == max(fits.values())]
+    if best[1:]:
+        remedy = f"choose one with {option('sheet')}"
+        raise FileError(f"{name} has tables on sheets {listing(best)}; {remedy}")
+    return best[0]
+
+
+def announced_separator(first_line: str) -> str | None:
+    """The separator in a line such as `sep=;`, which Excel obeys."""
+    found = re.fullmatch(r'"?sep=([^\w"\r\n\0])"?\s*', first_line)
+    return found[1] if found and found[1].isascii() else None
 
 
 def find_separator(split: Callable[[str], Records]) -> str:
@@ -33,8 +60,8 @@ def find_separator(split: Callable[[str], Records]) -> str:
             if share > best_share and (share > 0.5 or min(widths[-2:]) > 1 or widths[0] > 1):
                 best, best_share = separator, share
     if best == ",":
-        first, *cells = [record[0] for record in split(NO_SEPARATOR) if record]
-        if "," not in first and all(is_number(cell) or is_missing(cell) for cell in cells):
+        first, *below = [record[0] for record in split(NO_SEPARATOR) if record]
+        if "," not in first and all(is_number(cell) or is_missing(cell) for cell in below):
             return NO_SEPARATOR
     return best
 
@@ -50,7 +77,7 @@ def find_header(
         raise FileError(f"{name} is empty")
     check_width(max(map(len, records)), name)
     if header and (header > len(records) or not _filled(records[header - 1])):
-        raise FileError(f"{name} has no column names in row {header}; check --header")
+        raise FileError(f"{name} has no column names in row {header}; check {option('header')}")
     if header:
         return list(records[header - 1]), header
     top = _count_title_rows(records)
@@ -63,7 +90,8 @@ def find_header(
     elif _looks_like_data(records[top], records[top + 1 :]):
         raise FileError(
             f"{name} seems to have no header, since row {top + 1} looks like data; give "
-            f"--header 0 to call the columns x1, x2..., or --header {top + 1} if it does name them"
+            f"{option('header', 0)} to call the columns x1, x2..., "
+            f"or {option('header', top + 1)} if it does name them"
         )
     return list(records[top]), top + 1
 
@@ -82,7 +110,7 @@ def _filled(record: Sequence[str]) -> list[int]:
 def _count_title_rows(records: Records) -> int:
     """How many rows at the top are titles, export details, group names or empty."""
     filled = [_filled(record) for record in records]
-    rows = [row for row, cells in enumerate(filled) if cells]
+    rows = [row for row, positions in enumerate(filled) if positions]
     counts = [len(filled[row]) for row in rows]
     # The table's width, which one row with a stray cell must not set.
     width = sorted(counts)[-2] if len(rows) > 2 else max(counts)
@@ -133,7 +161,7 @@ def _looks_like_data(first: Sequence[str], below: Records) -> bool:
     return any(map(is_number, first)) or 2 * repeats > len(_filled(first))
 
 
-def without_margins(table: Table) -> Table:
+def without_margins(table: Table, first_row: int) -> Table:
     """The table without columns that have neither name nor cells, and without a row of totals."""
     empty = {position for position, name in enumerate(table.headers) if not tidy(name)}
     for chunk in table.chunks() if empty else ():
@@ -145,15 +173,15 @@ def without_margins(table: Table) -> Table:
     def chunks() -> Iterator[Chunk]:
         stream = table.chunks()
         first = next(stream)
-        last = first.slice(0, 0)
-        for chunk in _without_ruler(filter(len, chain([first], stream))):
-            yield Chunk([last.columns[position] for position in kept], last.rows)
+        last, body = first.slice(0, 0), filter(len, chain([first], stream))
+        for chunk in _without_ruler(body) if kept[1:] else _with_empty_rows(body, first_row):
+            yield last.select(kept)
             last = chunk
         if len(last) and _is_total(last.slice(len(last) - 1, len(last)), table):
             if (note := f"the totals in row {last.rows[-1]}") not in table.notes:
                 table.notes.append(note)
             last = last.slice(0, len(last) - 1)
-        yield Chunk([last.columns[position] for position in kept], last.rows)
+        yield last.select(kept)
 
     decimals = {new: table.decimals[old] for new, old in enumerate(kept) if old in table.decimals}
     headers = [table.headers[position] for position in kept]
@@ -161,32 +189,46 @@ def without_margins(table: Table) -> Table:
     return replace(table, headers=headers, chunks=chunks, decimals=decimals, stored_as_text=texts)
 
 
+def _with_empty_rows(chunks: Iterator[Chunk], row: int) -> Iterator[Chunk]:
+    """The chunks with no row left out: in a table of one column, an empty row is a missing cell."""
+    for chunk in chunks:
+        while row <= chunk.rows[-1]:
+            rows = np.arange(row, min(row + cells.CHUNK_CELLS, chunk.rows[-1] + 1))
+            nearest = np.searchsorted(chunk.rows, rows)
+            taken = pa.array(nearest, mask=chunk.rows[nearest] != rows)
+            yield Chunk([column.take(taken) for column in chunk.columns], rows)
+            row += len(rows)
+
+
 def _without_ruler(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
     """The chunks without a first row of dashes, which underlines the header or gives no units."""
     for first in islice(chunks, 1):
-        cells = [tidy(as_text(column[:1])[0].as_py() or "") for column in first.columns]
-        is_ruler = len(cells) > 1 and not "".join(cells).strip("-")
+        is_ruler = not "".join(_first_row(first)).strip("-")
         if len(first) > is_ruler:
             yield first.slice(int(is_ruler), len(first))
     yield from chunks
 
 
+def _first_row(chunk: Chunk) -> list[str]:
+    return [tidy(as_text(column[:1])[0].as_py() or "") for column in chunk.columns]
+
+
 def _is_total(row: Chunk, table: Table) -> bool:
     """Whether the last row calls itself a total, and holds the sum of some column above it."""
-    cells = [tidy(as_text(column)[0].as_py() or "") for column in row.columns]
-    if not any(map(_TOTAL.fullmatch, cells)):
+    texts = _first_row(row)
+    if not any(map(_TOTAL.fullmatch, texts)):
         return False
-    readings = [(n, mark) for n, cell in enumerate(cells) if is_number(cell) for mark in ".,"]
+    readings = [(n, mark) for n, cell in enumerate(texts) if is_number(cell) for mark in ".,"]
 
     def sums(chunk: Chunk) -> np.ndarray:
         return np.array([np.nansum(parse(as_text(chunk.columns[n]), m)[0]) for n, m in readings])
 
     labels, total = 0, np.zeros(len(readings))
-    label = next(n for n, cell in enumerate(cells) if _TOTAL.fullmatch(cell))
+    label = next(n for n, cell in enumerate(texts) if _TOTAL.fullmatch(cell))
     with np.errstate(all="ignore"):
         for chunk in table.chunks():
             total += sums(chunk)
-            labels += as_text(chunk.columns[label]).tolist().count(cells[label])
+            labels += as_text(chunk.columns[label]).tolist().count(texts[label])
         claimed = sums(row)
         adds_up = np.isclose(total - claimed, claimed, rtol=1e-4) & (claimed != 0)
     return labels <= 1 and bool(adds_up.any())

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from granular.errors import DataError, GranularError
+from granular.errors import DataError
 from granular.model.values import MISSING_MARKERS
 from granular.tables.cells import (
     SPACES,
@@ -27,9 +27,9 @@ from granular.tables.cells import (
     is_text,
     mask,
 )
+from granular.tables.options import MARK_NAMES, option
 
 _USUAL_MARKERS = pa.array(["?", "NA", "N/A", "n/a", "#N/A", "NULL", "null"], pa.large_string())
-_MARK_NAMES = {".": "point", ",": "comma"}
 _OTHER = {".": ",", ",": "."}
 _CURRENCY = re.compile(r"^([-+]?) ?[$€£¥₹] ?| ?[$€£¥₹]$")
 _NEGATED = re.compile(r"\((.+)\)|(.+)-")  # as accountants write
@@ -120,8 +120,6 @@ class NumberReader:
     """Reads a table's numbers, keeping to one decimal mark for each column."""
 
     def __init__(self, table: Table, decimal: str | None) -> None:
-        if decimal is not None and decimal not in _MARK_NAMES:
-            raise GranularError(f"the decimal mark must be '.' or ',', not {decimal!r}")
         self.table, self.decimal = table, decimal
         self._marks: dict[int, str | None] = dict(table.decimals)
 
@@ -131,9 +129,9 @@ class NumberReader:
         if pa.types.is_boolean(column.type):
             column = column.cast(pa.int8())
         if is_numeric(column):
-            # Through text, a float32 0.1 or a decimal 0.1 is the 0.1 that a rule compares it to.
-            exact = column.type == pa.float64() or pa.types.is_integer(column.type)
-            floats = (column if exact else column.cast(pa.string())).cast(pa.float64(), safe=False)
+            if pa.types.is_decimal(column.type):  # only through text is it the nearest float
+                column = column.cast(pa.string())
+            floats = column.cast(pa.float64(), safe=False)
             return floats.to_numpy(zero_copy_only=False), np.zeros(len(column), bool)
         column = as_text(column)
         marked = holds_any(column, ".,，．")
@@ -185,8 +183,10 @@ class NumberReader:
 def _doubt(cell: str, mark: str | None) -> str:
     if mark:
         return (
-            f"{cell!r} does not fit the column's decimal {_MARK_NAMES[mark]}; "
+            f"{cell!r} does not fit the column's decimal {MARK_NAMES[mark]}; "
             "write all its numbers in one way"
         )
     readings = " or ".join(f"{read_number(cell, mark) or 0:.15g}" for mark in _OTHER)
-    return f"{cell!r} could be {readings}; give --decimal point or --decimal comma"
+    return (
+        f"{cell!r} could be {readings}; give {option('decimal', '.')} or {option('decimal', ',')}"
+    )

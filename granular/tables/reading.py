@@ -9,25 +9,27 @@ from typing import TypedDict, Unpack
 import pandas as pd
 
 from granular.errors import DataError
-from granular.files import StrPath
 from granular.model.model import Model
 from granular.model.names import NameIndex, listing
 from granular.model.statements import NumericInput
 from granular.tables.cells import Chunk, Table, join, tidy
 from granular.tables.columns import Column, inferred_column, number_column, text_column
 from granular.tables.numbers import NumberReader
-from granular.tables.sources import ReadOptions, open_table
+from granular.tables.options import ReadOptions, on_command_line, option
+from granular.tables.sources import Source, open_table
 
 
 def read_table(
-    source: StrPath,
+    source: Source,
     *,
     numbers: Collection[str] = (),
     categories: Collection[str] = (),
     file_rows: bool = False,
     **options: Unpack[ReadOptions],
 ) -> pd.DataFrame:
-    """Read CSV, TSV, a workbook, Parquet or ARFF, gzipped or not, from a path or from "-".
+    """Read CSV, TSV, a workbook, Parquet or ARFF, gzipped or not.
+
+    `source` is a path, an open file, or "-" for standard input.
 
     The layout is found from the file. Where it is in doubt, a `GranularError` asks for `sheet`
     (a name, or a number from 1), `separator`, `decimal` ("." or ",") or `header` (a row number
@@ -45,6 +47,7 @@ def read_table(
         if not (numbers or categories):
             refuse_twins(table, range(len(table.names)), "rename one")
         chunk = join(table.chunks())
+        way_out = "" if on_command_line.get() else option("categories")  # it has no flag
 
         def read(position: int) -> Column:
             if position in categorical:
@@ -53,7 +56,7 @@ def read_table(
             if position in numeric:
                 return number_column(reader, chunk, position)
             try:
-                return inferred_column(reader, chunk, position)
+                return inferred_column(reader, chunk, position, way_out)
             except DataError:
                 if not (numbers or categories):
                     raise

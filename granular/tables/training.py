@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from granular.errors import DataError
-from granular.files import StrPath
 from granular.model.names import NameIndex, cell_text, listing
 from granular.tables.cells import join
 from granular.tables.columns import inferred_column, text_column
 from granular.tables.labels import check_labels, read_labels, unify_spellings
 from granular.tables.numbers import NumberReader
+from granular.tables.options import ReadOptions, option
 from granular.tables.reading import as_frame, refuse_twins
-from granular.tables.sources import ReadOptions, open_table
+from granular.tables.sources import Source, open_table
 from granular.tables.suitability import MAX_CATEGORIES, is_numbers, reason_to_leave_out
 
 
@@ -53,7 +53,8 @@ class TrainingTable:
         first = f"Read {_count(self.rows, 'row', 'rows')}: {'; '.join(facts)}."
         notes = []
         if self.left_out:
-            notes.append(f"Left out {_reasons(self.left_out)}; --features chooses otherwise.")
+            remedy = f"{option('features')} chooses otherwise"
+            notes.append(f"Left out {_reasons(self.left_out)}; {remedy}.")
         if self.skipped:
             notes.append(f"Skipped {' and '.join(self.skipped)}.")
         if self.respelt:
@@ -62,8 +63,8 @@ class TrainingTable:
 
 
 def read_training(
-    source: StrPath,
-    targets: Sequence[str],
+    source: Source,
+    target: str | Sequence[str],
     *,
     ignore: Collection[str] = (),
     features: Collection[str] = (),
@@ -71,51 +72,34 @@ def read_training(
     keep_unlabelled: bool = False,
     **options: Unpack[ReadOptions],
 ) -> TrainingTable:
-    """`read_table`, then `select_training`, reading only the columns that are wanted.
+    """Read a table as features and labels, indexed by each row's number in the file.
 
-    The index is each row's number in the file.
+    Identifiers, free text, dates and empty columns are left out unless `features` or
+    `categorical` names them. Rows that lack a label are set aside, or with `keep_unlabelled`
+    stay with NaN in `y`.
     """
+    targets = [target] if isinstance(target, str) else list(target)
     with open_table(source, targets, options) as table:
         targets, wanted, categorical = _resolve(table.names, targets, ignore, features, categorical)
         position = {name: position for position, name in enumerate(table.names)}
         if not features:
-            remedy = "drop one with --ignore, or name the columns to use in --features"
+            remedy = (
+                f"drop one with {option('ignore')}, or name those to use in {option('features')}"
+            )
             refuse_twins(table, sorted(position[name] for name in [*targets, *wanted]), remedy)
         reader, chunk = NumberReader(table, options.get("decimal")), join(table.chunks())
         as_written = {*targets, *categorical}
+        way_out = f"{option('categorical')} or {option('ignore')}"
         columns = {
             name: text_column(chunk.columns[position[name]])
             if name in as_written
-            else inferred_column(reader, chunk, position[name])
+            else inferred_column(reader, chunk, position[name], way_out)
             for name in [*targets, *wanted]
         }
     dates = [table.names[position] for position, kind in table.kinds.items() if kind == "date"]
     frame = as_frame(columns, chunk)
     training = _select(frame, targets, wanted, categorical, bool(features), keep_unlabelled, dates)
     return replace(training, skipped=tuple(table.notes))
-
-
-def select_training(
-    frame: pd.DataFrame,
-    targets: Sequence[str],
-    *,
-    ignore: Collection[str] = (),
-    features: Collection[str] = (),
-    categorical: Collection[str] = (),
-    keep_unlabelled: bool = False,
-) -> TrainingTable:
-    """Split a table into features and labels.
-
-    Identifiers, free text, dates and empty columns are left out unless `features` or
-    `categorical` names them. Rows that lack a label are set aside, or with `keep_unlabelled`
-    stay with NaN in `y`.
-    """
-    frame = frame.rename(columns=str)
-    if frame.columns.has_duplicates:
-        name = frame.columns[frame.columns.duplicated()][0]
-        raise DataError(f"two columns are named {name!r}; rename one")
-    targets, wanted, categorical = _resolve(frame.columns, targets, ignore, features, categorical)
-    return _select(frame, targets, wanted, categorical, bool(features), keep_unlabelled)
 
 
 def _resolve(
@@ -128,20 +112,21 @@ def _resolve(
     """The targets, candidate features and categorical columns, under the table's own names."""
     index = NameIndex(names)
 
-    def find(given: Collection[str], option: str) -> list[str]:
+    def find(given: Collection[str], where: str) -> list[str]:
         found: dict[str, None] = {}
         for name in [given] if isinstance(given, str) else given:
             if (match := index.find(name)) is None:
-                raise DataError(f"{option}: the table has no column {name!r}{index.hint(name)}")
+                cause = f"the table has no column {name!r}{index.hint(name)}"
+                raise DataError(f"{option(where)}: {cause}")
             found[match] = None
         return list(found)
 
-    targets, ignore = find(targets, "--target"), find(ignore, "--ignore")
-    features, categorical = find(features, "--features"), find(categorical, "--categorical")
+    targets, ignore = find(targets, "target"), find(ignore, "ignore")
+    features, categorical = find(features, "features"), find(categorical, "categorical")
     if not targets:
-        raise DataError("name the column to predict with --target")
+        raise DataError(f"name the column to predict with {option('target')}")
     if both := [name for name in targets if name in features]:
-        raise DataError(f"{both[0]!r} is the target, so it cannot be one of the --features")
+        raise DataError(f"{both[0]!r} is the target, so it cannot be among {option('features')}")
     wanted = set(features or index.positions) - {*targets, *ignore}
     return targets, [name for name in index.positions if name in wanted], categorical
 
@@ -153,7 +138,7 @@ def _select(
     categorical: list[str],
     all_chosen: bool,
     keep_unlabelled: bool,
-    dates: Collection[str] = (),
+    dates: Collection[str],
 ) -> TrainingTable:
     if not len(frame):
         raise DataError("the table has column names but no rows")
@@ -169,16 +154,14 @@ def _select(
         and (reason := "date" if name in dates else reason_to_leave_out(name, column))
     }
     columns = {
-        name: _feature(name, column, name in categorical)
-        for name, column in candidates.items()
-        if name not in left_out
+        name: _feature(name, column) for name, column in candidates.items() if name not in left_out
     }
     respelt = _join_spellings(columns, categorical) + _join_spellings(labels, categorical)
     for name, column in labels.items():
         check_labels(name, column[labelled], name in categorical, len(targets) == 1)
     if not columns:
-        why = f": left out {_reasons(left_out)}; name some in --features" if left_out else ""
-        raise DataError(f"no column is left to learn from{why}")
+        why = f": left out {_reasons(left_out)}; name some in {option('features')}"
+        raise DataError(f"no column is left to learn from{why if left_out else ''}")
     X = pd.DataFrame(columns)
     y = pd.DataFrame({name: _whole(column[kept]) for name, column in labels.items()})
     return TrainingTable(
@@ -194,11 +177,11 @@ def _select(
     )
 
 
-def _feature(name: str, column: pd.Series, as_written: bool) -> pd.Series:
-    if is_numbers(column) and not as_written:
+def _feature(name: str, column: pd.Series) -> pd.Series:
+    if is_numbers(column):
         infinite = np.isinf(column.to_numpy(float, na_value=np.nan))
         if infinite.any():
-            cause = "the number is infinite; correct it, or name the column in --ignore"
+            cause = f"the number is infinite; correct it, or name the column in {option('ignore')}"
             raise DataError(cause, column.index[infinite][0], name)
         return column
     if column.dtype != "str":

@@ -22,9 +22,15 @@ from python_calamine import (
 )
 
 from granular.errors import FileError
-from granular.model.names import NameIndex, cell_text, listing
-from granular.tables.cells import Chunk, Table, tidy
-from granular.tables.layout import SAMPLE_ROWS, find_header, notes_above, without_margins
+from granular.model.names import NameIndex, cell_text
+from granular.tables.cells import Chunk, Table
+from granular.tables.layout import (
+    SAMPLE_ROWS,
+    find_header,
+    find_sheet,
+    notes_above,
+    without_margins,
+)
 from granular.tables.sheet_survey import survey_sheets
 
 UNCALCULATED = "#UNCALCULATED"
@@ -69,7 +75,7 @@ def open_workbook(
     texts = {n for n, column in enumerate(cells) if all(isinstance(cell, str) for cell in column)}
     table = Table(name, headers, lambda: iter([chunk]), decimals=decimals, stored_as_text=texts)
     table.notes += notes_above(sample, skipped, header)
-    return without_margins(table)
+    return without_margins(table, skipped + 1)
 
 
 def _mark_formulas(grid: Grid, places: list[tuple[int, int]]) -> None:
@@ -99,11 +105,9 @@ def _choose_sheet(
         for each in sheets
         if each.visible == SheetVisibleEnum.Visible
     }
-    fits = {title: _fit(grid, expected) for title, grid in grids.items() if grid}
-    best = [title for title, fit in fits.items() if fit == max(fits.values())]
-    if len(best) > 1:
-        raise FileError(f"{name} has tables on sheets {listing(best)}; choose one with --sheet")
-    return (best[0], grids[best[0]]) if best else ("", [])
+    samples = {title: _texts(grid[:SAMPLE_ROWS]) for title, grid in grids.items()}
+    title = find_sheet(samples, name, expected)
+    return title, grids[title]
 
 
 def _load(book: CalamineWorkbook, title: str) -> Grid:
@@ -122,14 +126,6 @@ def _load(book: CalamineWorkbook, title: str) -> Grid:
             for row in grid[top + 1 : bottom + 1]:
                 row[left] = grid[top][left]
     return grid
-
-
-def _fit(grid: Grid, expected: Collection[str]) -> tuple[bool, bool]:
-    """Whether a sheet has a row with all the expected names, and whether it is more than notes."""
-    rows = [[tidy(cell) for cell in row if cell] for row in _texts(grid[:SAMPLE_ROWS])]
-    indexes = map(NameIndex, rows)
-    has_names = any(all(index.matches(name) for name in expected) for index in indexes)
-    return has_names, sum(len(row) > 1 for row in rows) > 1
 
 
 def _texts(grid: Grid) -> list[list[str]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 import json
 import math
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,25 +17,23 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from granular.errors import FileError
+from granular.errors import FileError, GranularError
 from granular.files import StrPath, replacing
 from granular.model.names import DECIMAL, cell_text
-from granular.tables.cells import (
-    CHUNK_CELLS,
-    as_text,
-    distinct_names,
-    holds_any,
-    is_numeric,
-    text_bytes,
-)
+from granular.tables.cells import CHUNK_CELLS, as_text, holds_any, is_numeric, is_text, text_bytes
+from granular.tables.headings import distinct_names
 
 Write: TypeAlias = Callable[[Sequence[pa.Array]], None]
+Report: TypeAlias = Callable[[], Mapping[str, object]]
 
-SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t", ".tab": "\t"}
+_SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t", ".tab": "\t"}
 
 
 def write_table(frame: pd.DataFrame, path: StrPath) -> None:
     """Write a frame without its index, in the format of the path's suffix; "-" is CSV output."""
+    if not (isinstance(frame, pd.DataFrame) and isinstance(path, str | os.PathLike)):
+        kinds = f"{type(frame).__name__} and {type(path).__name__}"
+        raise GranularError(f"expected a DataFrame and a path, not {kinds}")
     columns = [arrow_column(column) for _, column in frame.items()]
     with table_writer(path, [str(name) for name in frame.columns]) as write:
         step = 1 + CHUNK_CELLS // max(1, len(columns))
@@ -56,36 +55,27 @@ def arrow_column(column: pd.Series) -> pa.Array:
 def output_suffix(path: StrPath) -> str:
     """The suffix that decides the format, leaving a final .gz aside."""
     suffix = Path(str(path).lower().removesuffix(".gz")).suffix
-    if suffix not in (*SEPARATORS, ".xlsx", ".parquet", ".jsonl", ".ndjson"):
+    if suffix not in (*_SEPARATORS, ".xlsx", ".parquet", ".jsonl", ".ndjson"):
         raise FileError(f"cannot write {path}: name it .csv, .tsv, .xlsx, .parquet or .jsonl")
     return suffix
-
-
-def spreadsheet_safe(text: str) -> str:
-    """Text of ours for a CSV cell, marked so that a spreadsheet does not run it as a formula.
-
-    >>> spreadsheet_safe("=1+1"), spreadsheet_safe("-1")
-    ("'=1+1", '-1')
-    """
-    return (
-        "'" + text if re.match(r"\s*[-=+@].", text, re.S) and not DECIMAL.fullmatch(text) else text
-    )
 
 
 @contextmanager
 def table_writer(
     path: StrPath,
-    names: Sequence[str],
+    given: Sequence[str],
+    added: Sequence[str] = (),
     *,
     numbers: Mapping[int, str] | None = None,
-    report: Callable[[], Mapping[str, object]] | None = None,
+    report: Report | None = None,
 ) -> Iterator[Write]:
     """A function to call with each chunk's columns. The file appears when the block ends well.
 
+    `given` names the user's columns, which stay as they are, and `added` ours, which follow them.
     `numbers` gives the decimal mark of each text column that a workbook should hold as numbers.
     `report` asks for one JSON object: the rows as "predictions", then what it returns at the end.
     """
-    suffix = output_suffix(path)
+    suffix, names = output_suffix(path), [*given, *added]
     if not names:
         raise FileError(f"cannot write {path}: the table has no columns")
     with ExitStack() as stack:
@@ -101,8 +91,8 @@ def table_writer(
             writer = WorkbookWriter(file, names, numbers or {})
         elif suffix == ".parquet":
             writer = _parquet(file, distinct_names(names))
-        elif suffix in SEPARATORS:
-            writer = _delimited(file, names, SEPARATORS[suffix])
+        elif suffix in _SEPARATORS:
+            writer = _delimited(file, names, len(given), _SEPARATORS[suffix])
         else:
             writer = _json_lines(file, distinct_names(names))
         with writer as write:
@@ -110,13 +100,31 @@ def table_writer(
         file.flush()
 
 
+def _without_formulas(column: pa.Array) -> pa.Array:
+    """Our own text for CSV, marked wherever a spreadsheet would run it.
+
+    >>> _without_formulas(pa.array(["=1+1", "-1"])).tolist()
+    ["'=1+1", '-1']
+    """
+    if not is_text(column):
+        return column
+    encoded = column.dictionary_encode()
+    marked = [
+        "'" + text if re.match(r"\s*[-=+@].", text, re.S) and not DECIMAL.fullmatch(text) else text
+        for text in encoded.dictionary.tolist()
+    ]
+    return pa.array(marked, pa.large_string()).take(encoded.indices)
+
+
 def _large(text: str) -> pa.Scalar:
     return pa.scalar(text, pa.large_string())
 
 
 @contextmanager
-def _delimited(file: BinaryIO, names: Sequence[str], separator: str) -> Iterator[Write]:
+def _delimited(file: BinaryIO, names: Sequence[str], given: int, separator: str) -> Iterator[Write]:
     def cells(column: pa.Array) -> pa.Array:
+        if pa.types.is_floating(column.type):  # a float32's short form reads back as another number
+            column = column.cast(pa.float64())
         if is_numeric(column):
             return column.cast(pa.large_string())
         text = as_text(column)
@@ -129,7 +137,7 @@ def _delimited(file: BinaryIO, names: Sequence[str], separator: str) -> Iterator
         return pc.if_else(pc.match_substring_regex(text, f'[{separator}"\r\n]'), quoted, text)
 
     def write_rows(columns: Sequence[pa.Array]) -> None:
-        *others, last = map(cells, columns)
+        *others, last = map(cells, [*columns[:given], *map(_without_formulas, columns[given:])])
         last = last.fill_null("" if others else '""')  # an empty line would be no row at all
         ended = pc.binary_join_element_wise(last, _large(""), _large("\n"))
         rows = pc.binary_join_element_wise(
@@ -173,9 +181,7 @@ def _json_lines(file: BinaryIO, names: Sequence[str]) -> Iterator[Write]:
 
 
 @contextmanager
-def _json_report(
-    file: BinaryIO, names: Sequence[str], report: Callable[[], Mapping[str, object]]
-) -> Iterator[Write]:
+def _json_report(file: BinaryIO, names: Sequence[str], report: Report) -> Iterator[Write]:
     opening, started = '{"predictions": [', False
 
     def write(columns: Sequence[pa.Array]) -> None:

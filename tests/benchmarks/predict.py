@@ -17,8 +17,7 @@ import numpy as np
 import pandas as pd
 from workloads import medium
 
-from granular.tables import table_writer
-from granular.tables.writing import arrow_column
+from granular.tables.writing import arrow_column, table_writer
 
 STEP = 50_000
 # Pandas gets the easiest columns to add: two constant words, and degrees that are all 0.5.

@@ -77,6 +77,7 @@ def test_loading_stays_light(run):
     script = (
         "import sys, granular; granular.load('job.rules'); "
         "assert 'granular.exchange' not in sys.modules; granular.load('fan.fll'); "
+        "granular.to_sql(granular.load('job.rules')); "
         "assert not {'numpy', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

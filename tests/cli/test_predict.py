@@ -137,6 +137,47 @@ def test_a_workbook_gets_numbers_as_numbers(predict, tmp_path):
     assert (sheet["B2"].number_format, sheet["B4"].value) == ("0.00", "refused")
 
 
+def test_a_workbook_gets_codes_as_text(predict, tmp_path):
+    rules = "input x\ninput grade: 1.5, 2.5\noutput y: a\nif x > 1 and grade is 1.5 then a"
+    data = "x,grade,code,price\n1.50,1.5,250.10,250.10\n2.5,2.5,250.1,3\n"
+    predict("-o", "out.xlsx", rules=rules, data=data)
+    _, *cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
+    assert [row[:4] for row in cells] == [(1.5, "1.5", "250.10", 250.1), (2.5, "2.5", "250.1", 3)]
+
+
+def test_a_float32_has_one_value_on_every_route(predict, tmp_path):
+    text = "input x\noutput y: a, b\nif x > 0.1 and x < 0.7 then a\notherwise b"
+    rules, frame = granular.parse(text), pd.DataFrame({"x": [0.1, 0.7, 0.8]}, dtype="float32")
+    (tmp_path / "in").mkdir()
+    frame.to_parquet(path := tmp_path / "in" / "0.parquet")
+    expected = ["a", "a", "b"]
+    assert rules.classify(frame)["best"].tolist() == expected
+    assert rules.classify(granular.read_table(path))["best"].tolist() == expected
+    for source in [str(path), "in"]:
+        result = predict(rules=text, source=source)
+        assert [row["best"] for row in rows(result)] == expected
+        again = predict(rules=text, data=result.stdout)
+        assert [row["predicted best"] for row in rows(again)] == expected
+
+
+def test_results_line_up_with_a_single_column(predict):
+    result = predict(rules="input x\noutput y: a\nif x > 1 then a", data="x\n2\n\n0\n")
+    assert [row["status"] for row in rows(result)] == ["ok", "undecided", "no-match"]
+
+
+def test_errors_name_flags_only_while_the_command_runs(predict, tmp_path):
+    assert "--header 0" in predict(data="1,2\n3,4\n", status=2).stderr
+    with pytest.raises(granular.GranularError, match="header=0"):
+        granular.read_table(tmp_path / "data.csv")
+
+
+@pytest.mark.parametrize(
+    ("output", "message"), [(".", "it is a folder"), ("absent/o.csv", "folder does not exist")]
+)
+def test_a_bad_output_is_refused_before_the_work(predict, output, message):
+    assert message in predict("-o", output, data="", status=2).stderr
+
+
 def test_a_workbook_keeps_its_types(predict, tmp_path):
     given = [
         ("income", "job", "zip", "day", "flag"),

@@ -103,6 +103,24 @@ def test_whole_numbers_serve_as_numbers_and_as_categories(database):
     database.agrees(thirds, pd.DataFrame({"a": [1, 2]}), types={"a": "INTEGER"})
 
 
+@pytest.mark.parametrize("categories", ["true, false", "False, TRUE, 7"])
+def test_booleans_serve_as_categories(database, categories):
+    rules = granular.parse(
+        f"input x: {categories}\noutput y: a, b\nif x is true then a\notherwise b"
+    )
+    database.agrees(rules, pd.DataFrame({"x": [True, False, None]}), types={"x": "BOOLEAN"})
+    assert database.classify(rules, pd.DataFrame({"x": ["1"]})).status.tolist() == ["invalid"]
+
+
+def test_floats_and_decimals_are_read_as_the_engine_reads_them(database):
+    rules = granular.parse("input x\noutput y: a, b\nif x > 0.1 and x < 0.7 then a\notherwise b")
+    singles = pd.DataFrame({"x": np.float32([0.1, 0.7])})
+    assert database.classify(rules, singles, types={"x": "REAL"}).best.tolist() == ["a", "a"]
+    decimals = pd.DataFrame({"x": ["0.10", "0.70"]})
+    found = database.classify(rules, decimals, types={"x": "DECIMAL(9, 2)"})
+    assert found.best.tolist() == ["b", "b"]
+
+
 @pytest.mark.parametrize(
     "frame",
     [

@@ -28,7 +28,7 @@ def test_text_stays_as_it_is(save, cells):
 
 @pytest.mark.parametrize("cells", [[*range(900)], [0, 1] * 450, [1, 2, 3]])
 def test_a_stray_word_is_an_error_with_its_place(save, cells):
-    with pytest.raises(DataError, match=r"row 4, column 'x': 'oops'.*--categorical"):
+    with pytest.raises(DataError, match=r"row 4, column 'x': 'oops'.*`categories`"):
         column_of(save, [*cells[:2], "oops", *cells[2:]])
 
 

@@ -68,7 +68,7 @@ def test_workbook_with_title_margin_and_notes(save_book):
 
 def test_choice_of_sheet(save_book):
     path = save_book(old=ROWS, new=[["mass", "class"], [1, "a"]])
-    with pytest.raises(GranularError, match=r"'old' and 'new'.*--sheet"):
+    with pytest.raises(GranularError, match=r"'old' and 'new'.*`sheet`"):
         read_table(path)
     for choice in [{"sheet": "NEW"}, {"sheet": 2}, {"sheet": "2"}, {"numbers": ["mass"]}]:
         assert list(read_table(path, **choice)) == ["mass", "class"]
@@ -114,7 +114,7 @@ def test_parquet_keeps_its_types(tmp_path, small_chunks):
     frame.to_parquet(tmp_path / "t.parquet")
     read = read_table(tmp_path / "t.parquet")
     assert len(read) == 12
-    assert read.iloc[1].tolist() == [0.3, 1.1, "2", 2, "[2]"]
+    assert read.iloc[1].tolist() == [float(np.float32(0.3)), 1.1, "2", 2, "[2]"]
 
 
 def test_merged_cells_and_errors(save_book):
@@ -130,3 +130,8 @@ def test_a_formula_with_no_saved_value_is_not_a_missing_cell(save_book):
     path = save_book(notes=[["=1"]], data=[["x", "y"], [1, 2], [2, 4], [3, "=A4*2"]])
     with pytest.raises(GranularError, match="row 4, column 'y': '#UNCALCULATED'"):
         read_table(path)
+
+
+def test_an_empty_row_of_a_single_column_is_a_missing_cell(save_book):
+    frame = read_table(save_book(data=[[None, "x"], [None, 1], [], [None, 3]]))
+    assert frame["x"].isna().tolist() == [False, True, False]

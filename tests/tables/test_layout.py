@@ -65,7 +65,31 @@ def test_standard_input(monkeypatch):
     assert_frame_equal(read_table("-"), EXPECTED)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_open_files(save):
+    path = save(GERMAN, encoding="utf-8-sig")
+    with path.open("rb") as raw, path.open(encoding="utf-8") as text:
+        for file in [raw, text, io.StringIO(CLEAN), io.BytesIO(SAVED["gzip"])]:
+            assert_frame_equal(read_table(file), EXPECTED)
+            assert not file.closed
+    with pytest.raises(GranularError, match=r"table\.csv: it is closed"):
+        read_table(raw)
+
+
+@pytest.mark.parametrize("source", [None, 3, b"x,y", EXPECTED])
+def test_what_is_no_source(source):
+    with pytest.raises(GranularError, match="expected a table's path or an open file"):
+        read_table(source)
+
+
+@pytest.mark.parametrize(
+    "options", [{"header": "1"}, {"header": -1}, {"separator": ", "}, {"decimal": "comma"}]
+)
+def test_options_of_the_wrong_kind(save, options):
+    with pytest.raises(GranularError, match=f"the {next(iter(options))} .*, not "):
+        read_table(save(CLEAN), **options)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 def test_the_first_accent_may_come_late(save, encoding):
     path = save("name,n\n" + "plain,1\n" * 20_000 + "Élodie €,2\n", encoding=encoding)
     assert read_table(path)["name"].iloc[-1] == "Élodie €"
@@ -88,15 +112,25 @@ def test_tables_that_could_mislead(save, text, columns):
     assert read_table(save(text)).to_dict("list") == columns
 
 
-def test_one_column_keeps_a_quoted_missing_cell(save):
-    assert read_table(save('x\n1\n""\n\n3\n'))["x"].isna().tolist() == [False, True, False]
+@pytest.mark.parametrize(
+    ("text", "cells"),
+    [
+        ('x\n1\n""\n\n3\n', [1, 0, 0, 3]),
+        ("Title\n\nx\r\n\r\n1\r\n \r\n3\r\n\r\n\r\n", [0, 1, 0, 3]),
+        ('x\n1\n""\n\n', [1, 0]),
+        ("x,\n1,\n,\n3,\n", [1, 0, 3]),
+        ("x\n1\n" + "\n" * 70 + "3\n", [1, *[0] * 70, 3]),
+    ],
+)
+def test_an_empty_row_of_a_single_column_is_a_missing_cell(save, small_chunks, text, cells):
+    assert read_table(save(text), numbers=["x"])["x"].fillna(0).tolist() == cells
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("", "is empty"),
-        ("5.1,3.5,a\n4.9,3,b\n", "no header.*--header 0"),
+        ("5.1,3.5,a\n4.9,3,b\n", "no header.*header=0"),
         ("red,big\nred,small\nblue,big\n", "no header"),
         ("age,Age\n1,2\n", "'age' and 'Age' differ only in case"),
         ("age,age\n1,2\n", "same name"),

@@ -75,7 +75,7 @@ def test_the_table_settles_its_decimal_mark(save, small_chunks, text, values):
     "text", ['x,y\n7,a\n"1,234",b\n', "x;y\n7;a\n1,234;b\n", "x\ty\n7\ta\n1.234\tb\n"]
 )
 def test_a_doubtful_number_asks_for_the_option(save, text):
-    with pytest.raises(DataError, match=r"row 3, column 'x'.*could be.*--decimal"):
+    with pytest.raises(DataError, match=r"row 3, column 'x'.*could be.*decimal='.' or decimal=','"):
         read_table(save(text))
     assert {read_table(save(text), decimal=mark)["x"][1] for mark in ".,"} == {1.234, 1234}
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from granular.errors import DataError
-from granular.tables import read_training, select_training
+from granular.tables import read_training
 
 N = 100
 
@@ -32,7 +32,7 @@ def path(frame, save):
 
 
 def test_default_choice_and_summary(path):
-    training = read_training(path, ["CLASS"])
+    training = read_training(path, "CLASS")
     assert list(training.X) == ["x", "mass", "zone"]
     assert training.y.name == "class"
     assert training.X.index.equals(training.y.index)
@@ -40,14 +40,8 @@ def test_default_choice_and_summary(path):
         "Read 100 rows: 2 numbers ('x' and 'mass'), 1 category ('zone'); 3 missing cells; "
         "2 rows with no label, set aside.",
         "Left out 'patient_id' and 'name' (identifier), 'remark' (free text), 'seen' and "
-        "'visit date' (date), 'blank' (empty); --features chooses otherwise.",
+        "'visit date' (date), 'blank' (empty); `features` chooses otherwise.",
     ]
-
-
-def test_a_frame_gives_what_its_file_gives(frame, path):
-    ours, theirs = select_training(frame, ["class"]), read_training(path, ["class"])
-    assert ours.summary() == theirs.summary()
-    pd.testing.assert_frame_equal(ours.X, theirs.X.reset_index(drop=True))
 
 
 def test_options(path):
@@ -64,7 +58,7 @@ def test_options(path):
 
 def test_a_stray_word_obstructs_only_a_column_of_numbers_in_use(save):
     path = save("a,b,class\n1,1,x\n2,oops,y\n3,7,x\n4,7.0,y\n")
-    with pytest.raises(DataError, match="row 3, column 'b'"):
+    with pytest.raises(DataError, match=r"row 3, column 'b'.*`categorical` or `ignore`"):
         read_training(path, ["class"])
     assert list(read_training(path, ["class"], ignore=["b"]).X) == ["a"]
     assert list(read_training(path, ["class"], features=["a"]).X) == ["a"]
@@ -78,7 +72,7 @@ def test_a_stray_word_obstructs_only_a_column_of_numbers_in_use(save):
 
 def test_columns_that_differ_in_case_need_a_choice(save):
     path = save("age,Age,class\n1,2,x\n3,4,y\n")
-    with pytest.raises(DataError, match=r"differ only in case.*--ignore"):
+    with pytest.raises(DataError, match=r"differ only in case.*`ignore`"):
         read_training(path, ["class"])
     assert list(read_training(path, ["class"], ignore=["Age"]).X) == ["age"]
     assert list(read_training(path, ["class"], features=["age", "Age"]).X) == ["age", "Age"]
@@ -111,19 +105,17 @@ def test_labels(save, cells, labels):
 @pytest.mark.parametrize(
     ("target", "options", "message"),
     [
-        ("clas", {}, "--target: the table has no column 'clas'; did you mean 'class'"),
+        ("clas", {}, "`target`: the table has no column 'clas'; did you mean 'class'"),
         ("mass", {}, "looks continuous"),
         ("x", {}, "looks continuous"),
         ("name", {}, "looks like an identifier"),
         ("blank", {}, "no row has a label"),
         ("class", {"ignore": ["x", "mass", "zone"]}, "no column is left"),
-        ("class", {"ignore": ["mas"]}, "--ignore: .*did you mean 'mass'"),
+        ("class", {"ignore": ["mas"]}, "`ignore`: .*did you mean 'mass'"),
         ("class", {"features": ["class"]}, "is the target"),
     ],
 )
-def test_errors(frame, path, target, options, message):
-    with pytest.raises(DataError, match=message):
-        select_training(frame, [target], **options)
+def test_errors(path, target, options, message):
     with pytest.raises(DataError, match=message):
         read_training(path, [target], **options)
 
@@ -141,12 +133,13 @@ def test_tables_with_nothing_to_learn(save, text, message):
         read_training(save(text), ["class"])
 
 
-def test_limit_on_categories():
+def test_limit_on_categories(save):
     frame = pd.DataFrame({"town": [f"t{n // 3}" for n in range(3003)], "x": 1.5})
     frame["class"] = frame.index % 2
-    assert select_training(frame, ["class"]).left_out == {"town": "over 1,000 categories"}
+    path = save(frame.to_csv(index=False))
+    assert read_training(path, ["class"]).left_out == {"town": "over 1,000 categories"}
     with pytest.raises(DataError, match="1,001 categories are past the limit"):
-        select_training(frame, ["class"], features=["town"])
+        read_training(path, ["class"], features=["town"])
 
 
 @pytest.mark.parametrize(
@@ -164,6 +157,6 @@ def test_limit_on_categories():
         ("share", [f"{n % 25}%" for n in range(60)], "numbers followed by '%'"),
     ],
 )
-def test_what_is_left_out(name, cells, reason):
+def test_what_is_left_out(save, name, cells, reason):
     frame = pd.DataFrame({name: cells, "x": 0.5, "class": [0, 1] * 30})
-    assert select_training(frame, ["class"]).left_out.get(name) == reason
+    assert read_training(save(frame.to_csv(index=False)), "class").left_out.get(name) == reason

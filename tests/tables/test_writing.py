@@ -6,8 +6,9 @@ import pyarrow as pa
 import pytest
 from pandas.testing import assert_frame_equal
 
-from granular.errors import FileError
-from granular.tables import read_table, table_writer, write_table, xlsx
+from granular.errors import FileError, GranularError
+from granular.tables import read_table, write_table, xlsx
+from granular.tables.writing import table_writer
 
 FRAME = pd.DataFrame(
     {
@@ -70,6 +71,12 @@ def test_what_a_format_cannot_hold_is_refused(tmp_path, monkeypatch):
     with pytest.raises(FileError, match="a sheet holds at most"):
         write_table(FRAME, tmp_path / "out.xlsx")
     assert not list(tmp_path.iterdir())
+
+
+def test_what_is_no_frame_or_no_path(tmp_path):
+    for arguments in [(None, tmp_path / "o.csv"), (FRAME, None)]:
+        with pytest.raises(GranularError, match="expected a DataFrame and a path"):
+            write_table(*arguments)
 
 
 def test_what_a_workbook_has_no_type_for_is_text(tmp_path):

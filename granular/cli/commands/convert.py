@@ -46,6 +46,7 @@ def command(
 
     OUT may be - for standard output.
     """
+    from granular.display.console import count
     from granular.files import check_output, write_text
     from granular.loading import load_with_notes
 
@@ -66,15 +67,16 @@ def command(
     else:
         write_text(target, text)
     notes = sorted([*changes, *losses], key=lambda note: note.line)
-    count = len(rules.model.rules)
     if as_json:
         listed = [{"file": n.file, "line": n.line, "message": n.message} for n in notes]
-        print_json({"rules": count, "fingerprint": rules.fingerprint, "notes": listed})
+        print_json(
+            {"rules": len(rules.model.rules), "fingerprint": rules.fingerprint, "notes": listed}
+        )
         return
     for note in notes:
         print_note(f"{note.file}:{note.line}: note: {note.message}")
     if target != "-":
-        print_note(f"Wrote {count:,} rule{'s' * (count != 1)} to {target}.")
+        print_note(f"Wrote {count(len(rules.model.rules), 'rule')} to {target}.")
 
 
 def _text(rules: RuleBase, to: str, options: dict[str, Any]) -> str:

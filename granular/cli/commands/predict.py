@@ -65,15 +65,11 @@ def command(
     """
     from granular.display.progress import progress_bar
     from granular.exchange.scoring import Scorer
-    from granular.files import refuse_to_replace
     from granular.loading import load
     from granular.tables import declared_types, extend_table
 
-    refuse_to_replace(
-        "/dev/stdout" if output == "-" else output,
-        rules_path,
-        "/dev/stdin" if data == "-" else data,
-    )
+    in_parts = bool(scheduler) or Path(data).is_dir()
+    _check_output(output, [rules_path, "/dev/stdin" if data == "-" else data], in_parts)
     rules = load(rules_path)
     scorer = Scorer(rules, guess, invalid, reasons, finest)
 
@@ -84,7 +80,7 @@ def command(
     ending = report if prints_rows_as_json else None
     # Rows that are printed show the progress themselves.
     with nullcontext() if output == "-" else progress_bar("Classifying"):
-        if scheduler or Path(data).is_dir():
+        if in_parts:
             from granular.exchange.folders import classify_folder
 
             skipped = classify_folder(
@@ -100,6 +96,18 @@ def command(
     print_note(_summary(scorer.counts, rules.fingerprint, guess))
 
 
+def _check_output(output: str, inputs: list[str], in_parts: bool) -> None:
+    from granular.exchange.folders import names_a_folder
+    from granular.files import check_output, refuse_to_replace
+    from granular.tables.writing import output_suffix
+
+    if output == "-":
+        refuse_to_replace("/dev/stdout", *inputs)
+    elif not (in_parts and names_a_folder(output)):
+        check_output(output, *inputs)
+        output_suffix(output)
+
+
 def _report(counts: Mapping[str, Counter[str]], fingerprint: str) -> dict[str, object]:
     from granular.engine.choosing import STATUSES
 
@@ -113,18 +121,18 @@ def _report(counts: Mapping[str, Counter[str]], fingerprint: str) -> dict[str, o
 
 
 def _summary(counts: Mapping[str, Counter[str]], fingerprint: str, guess: bool) -> str:
+    from granular.display.console import count
     from granular.engine.choosing import STATUSES
 
-    rows = max((count.total() for count in counts.values()), default=0)
+    rows = max((each.total() for each in counts.values()), default=0)
     parts = [
         (f"{name!r} " if len(counts) > 1 else "")
-        + ", ".join(f"{count[status]:,} {status}" for status in STATUSES)
-        for name, count in counts.items()
+        + ", ".join(f"{each[status]:,} {status}" for status in STATUSES)
+        for name, each in counts.items()
     ]
     guessed = (
         " Rows that are not ok were guessed."
         if guess and any(set(c) - {"ok"} for c in counts.values())
         else ""
     )
-    done = f"Classified {rows:,} row{'s' * (rows != 1)}"
-    return f"{done} with rules {fingerprint}: {'; '.join(parts)}.{guessed}"
+    return f"Classified {count(rows, 'row')} with rules {fingerprint}: {'; '.join(parts)}.{guessed}"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from granular.exchange.sql.dialects import Dialect
 from granular.exchange.sql.steps import Sql, Steps
-from granular.model.names import loose_key
+from granular.model.names import NameIndex, loose_key
 from granular.model.statements import CategoricalInput, Input, NumericInput
 from granular.model.values import MISSING_MARKERS
 
@@ -66,7 +66,11 @@ def _position(dialect: Dialect, cell: str, declared: CategoricalInput) -> str:
     # A longer number, such as an identifier, might share its float with another.
     by_value = [(dialect.number(n), codes[name]) for n, name in numbers if abs(n) < 2**53]
     by_letters = {"": _BLANK} | {name.strip().lower(): codes[name] for name in alone}
-    found = _look_up(dialect.text_as_number(text), by_value, str(_UNDECLARED))
+    found = str(_UNDECLARED)
+    if truth := dialect.as_truth(cell):
+        truths = enumerate(map(NameIndex(names).find, ("False", "True")))
+        found = _look_up(truth, ((str(bit), codes[name]) for bit, name in truths if name), found)
+    found = _look_up(dialect.text_as_number(text), by_value, found)
     loosely = ((dialect.text(name), code) for name, code in by_letters.items())
     found = _look_up(dialect.folded(text), loosely, found)
     found = _look_up(text, ((dialect.text(name), codes[name]) for name in names), found)

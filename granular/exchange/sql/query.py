@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-import pandas as pd
-
 from granular.engine.rows import Invalid, Leniency
 from granular.errors import GranularError
 from granular.exchange.sql import layouts
@@ -14,8 +12,9 @@ from granular.exchange.sql.choices import choose
 from granular.exchange.sql.dialects import Dialect, dialect_named
 from granular.exchange.sql.gates import Gates
 from granular.exchange.sql.steps import Sql, Steps
+from granular.model.model import Model
 from granular.rulebase import RuleBase, require_rules
-from granular.tables.extending import names_beside
+from granular.tables.headings import names_beside
 
 
 def to_sql(
@@ -39,8 +38,7 @@ def to_sql(
     keep = [keep] if isinstance(keep, str) else keep
     if not model.outputs:
         raise GranularError(f"{rules.file} declares no output, so there is nothing to select")
-    ours = rules.classify(pd.DataFrame(columns=list(model.used_inputs))).columns
-    headings = names_beside(list(model.inputs if keep is None else keep), list(ours))
+    headings = names_beside(list(model.inputs if keep is None else keep), _headings(model))
     _refuse_twins(sql, model.used_inputs, "inputs", sql.ignores_case)
     _refuse_twins(sql, headings, "results", ignoring_case=False)
     steps = Steps(sql)
@@ -50,6 +48,19 @@ def to_sql(
     named = dict(zip(map(sql.identifier, headings), results, strict=True))
     remark = f"rules {rules.fingerprint}{sql.advice}"
     return f"{layouts.query(steps, source, kept, named)} /* {remark} */\n"
+
+
+def _headings(model: Model) -> list[str]:
+    """The columns of `rules.classify`, without the wait for pandas."""
+    prefixes = [f"{output}." for output in model.outputs] if len(model.outputs) > 1 else [""]
+    headings = dict.fromkeys(prefix + word for prefix in prefixes for word in ("best", "status"))
+    names = model.results.values()
+    for name in names:
+        heading = name
+        while heading in headings or (heading != name and heading in names):
+            heading += " degree"
+        headings[heading] = None
+    return list(headings)
 
 
 def _results(rules: RuleBase, steps: Steps, leniency: Leniency) -> list[Sql]:

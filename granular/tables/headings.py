@@ -1,0 +1,40 @@
+"""Column names that must differ from each other."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """The names, with a count after each repeat.
+
+    >>> distinct_names(["a", "a", "a (2)"])
+    ['a', 'a (3)', 'a (2)']
+    """
+    taken, counts, result = set(names), Counter[str](), []
+    for name in names:
+        counts[name] += 1
+        fresh = name
+        while counts[name] > 1 and (fresh := f"{name} ({counts[name]})") in taken:
+            counts[name] += 1
+        taken.add(fresh)
+        result.append(fresh)
+    return result
+
+
+def names_beside(theirs: Sequence[str], ours: Sequence[str]) -> list[str]:
+    """Our names, changed where the table has them already.
+
+    >>> names_beside(["Status", "age"], ["best", "status"])
+    ['best', 'predicted status']
+    """
+    clashing = {name.casefold() for name in theirs}
+    taken, names = clashing | {name.casefold() for name in ours}, []
+    for name in ours:
+        if name.casefold() in clashing:
+            while name.casefold() in taken:
+                name = f"predicted {name}"
+            taken.add(name.casefold())
+        names.append(name)
+    return names
