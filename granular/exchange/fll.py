@@ -11,7 +11,7 @@ from granular.exchange.naming import unused_name
 from granular.exchange.plain import Join, PlainSystem, Premise, Read, Variable
 from granular.exchange.polylines import beside, points_of, without_steps
 from granular.exchange.refusals import Refusals
-from granular.exchange.remarks import DEFUZZIFIERS
+from granular.exchange.remarks import DEFUZZIFIERS, printable
 from granular.language.writer import statement_text
 from granular.model.names import number_text
 from granular.model.shapes import Shape
@@ -92,10 +92,8 @@ class _Writer:
             weighted = method.startswith("Weighted")
             yield from self._heading("OutputVariable", variable)
             yield "  aggregation: Maximum"
-            setting = (
-                "Automatic" if weighted else max(1000, 8 * len(variable.terms))
-            )  # its resolution
-            yield f"  defuzzifier: {method} {setting}"
+            resolution = max(1000, 8 * len(variable.terms))
+            yield f"  defuzzifier: {method} {'Automatic' if weighted else resolution}"
             yield from ("  default: nan", "  lock-previous: false")
             yield from self._term_lines(variable, as_constants=singletons and weighted)
         yield from self._rule_block(implication)
@@ -206,5 +204,4 @@ def _identifier(name: str) -> str:
 
 
 def _original(identifier: str, name: str) -> str:
-    printable = "".join(char if char.isprintable() else " " for char in name)
-    return "" if identifier == name else f"  # {printable}"
+    return "" if identifier == name else f"  # {printable(name)}"

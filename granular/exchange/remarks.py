@@ -53,4 +53,9 @@ class Remark(NamedTuple):
             self.defuzzifier and f"defuzzifier {self.defuzzifier}",
             self.implication and f"implication {self.implication}",
         ]
-        return f"# {', '.join(filter(None, parts))}" if any(parts) else ""
+        return printable(f"# {', '.join(filter(None, parts))}") if any(parts) else ""
+
+
+def printable(text: str) -> str:
+    """Text for a comment, which must stay on its line."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

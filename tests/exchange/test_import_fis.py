@@ -125,6 +125,8 @@ def test_a_rule_that_lost_its_condition_is_left_out_with_a_warning(imported):
         ("NumMFs=2", "NumMFs=3", "the number of terms is 2"),
         ("[Input2]", "[Input3]", "expected [Input2]"),
         ("MF2='fast'", "MF3='fast'", "expected MF2"),
+        ("2 1, 2", "2 1; 2", "FIS does not allow this line"),
+        ("[System]", "[Rules]", "starts with [System]"),
         ("2 1, 2", "3 1, 2", "'road speed' has no term number 3"),
         ("2 1, 2", "2 1 1, 2", "a number for each variable"),
         ("2 1, 2", "2.3 1, 2", "the hedge in 2.3"),

@@ -207,6 +207,14 @@ def test_the_keys_of_version_five(imported):
         ("heat is cool", "speed is fast", "before line 31 concludes it"),
         ("heat is cool then", "heat cool then", "does not allow 'cool' here; expected 'is'"),
         ("heat is cool", "(" * 99 + "heat is cool" + ")" * 99, "nested more than 64 deep"),
+        (
+            "heat is cool",
+            "heat is hot or heat is hot and (" * 40 + "heat is cool" + ")" * 40,
+            "deep",
+        ),
+        ("then speed is slow", "then speed", "does not allow the end of the line here"),
+        ("range: 0 1", "range 0 1", "a key, a colon and a value"),
+        ("range: 0 1", "range: inf inf", "the lower first"),
         ("with 0.5", "with 7", "a weight lies between 0 and 1"),
         ("lock-range: false", "lock-ranges: no", "no setting 'lock-ranges'"),
         ("range: 0 1", "range: 1 0", "the lower first"),
@@ -215,6 +223,18 @@ def test_the_keys_of_version_five(imported):
 def test_refusals_name_the_thing_and_its_line(refusal, old, new, message):
     line, found = refusal("fll", changed(old, new))
     assert new in line and message in found
+
+
+def test_keywords_serve_as_names(imported):
+    rules = imported("fll", FAN.replace("damp", "with").replace("wet", "if"))
+    assert rules.degrees({"heat": 25, "with": 0.4})["speed.fast"] == pytest.approx(0.09375)
+
+
+def test_only_what_a_rule_file_can_hold_is_imported(imported, refusal):
+    deep = imported("fll", changed("heat is cool", "not " * 61 + "heat is not cool"))
+    assert granular.parse(str(deep)) == deep
+    classes = "".join(f"term: c{n} Constant {n}\n" for n in range(10_001))
+    assert "more than 10,000 terms" in refusal("fll", f"OutputVariable: y\n{classes}")[1]
 
 
 def test_blocks_must_agree_on_the_operators_that_they_use(imported, refusal):

@@ -10,6 +10,7 @@ from granular.exchange.naming import unused_name
 from granular.exchange.polylines import points_of, shape_through
 from granular.exchange.remarks import Remark
 from granular.exchange.sampling import as_rules
+from granular.language.limits import MAX_LISTED
 from granular.language.tokens import Token
 from granular.model.names import NameIndex
 from granular.model.shapes import Shape
@@ -48,8 +49,9 @@ class Declared:
         if not variable.enabled:
             self.system.note(variable.name, f"{self.name!r} is disabled, so its degrees are 0")
         if variable.is_output:
-            if not variable.terms:
-                self.system.refuse(variable.name, f"the output {self.name!r} has no terms")
+            if not 0 < len(variable.terms) <= MAX_LISTED:
+                count = f"more than {MAX_LISTED:,}" if variable.terms else "no"
+                self.system.refuse(variable.name, f"the output {self.name!r} has {count} terms")
             yield Output(self.name, tuple(self.parts), layout=layout)
             yield from terms
         elif variable.clamped:

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from typing import Any
+
+import lark
 
 from granular.exchange.importing import shapes
-from granular.exchange.importing.parsing import fields, keep_comments, parse, read_rule, stop
+from granular.exchange.importing.if_then import read_rule
+from granular.exchange.importing.parsing import fields, keep_comments, parser, stop_at
 from granular.exchange.importing.system import (
     Block,
     Choice,
@@ -23,8 +27,8 @@ from granular.language.tokens import Token
 from granular.model.names import NameIndex
 from granular.model.statements import OPERATORS
 
-_COMMENT = r"(?s:\(\*.*?(?:\*\)|\Z)|/\*.*?(?:\*/|\Z))|(?://|#).*"
-_FIELD = r"[^\s(),]+"
+_COMMENT = re.compile(r"(?s:\(\*.*?(?:\*\)|\Z)|/\*.*?(?:\*/|\Z))|(?://|#).*")
+_FIELD = re.compile(r"[^\s(),]+")
 _OPERATORS = {
     "and": dict(zip(("min", "prod", "bdif"), OPERATORS["and"], strict=True)),
     "or": dict(zip(("max", "asum", "bsum"), OPERATORS["or"], strict=True)),
@@ -38,8 +42,7 @@ _RECIPES = shapes.FUZZYLITE | shapes.JFUZZYLOGIC | shapes.FCL
 
 def read(system: System) -> None:
     keep_comments(system, _COMMENT)
-    blanked = re.sub(_COMMENT, lambda comment: re.sub(".", " ", comment[0]), system.text)
-    first, *others = parse(system, blanked, "fcl", "if_then")
+    first, *others = _function_blocks(system)
     for other in others:
         keyword, name = other.children[:2]
         called = f" {name.text!r}" if name else ""
@@ -48,6 +51,21 @@ def read(system: System) -> None:
     _, title, *parts = first.children
     system.title = title.text if title else ""
     _Reader(system, parts).read()
+
+
+def _function_blocks(system: System) -> list[Node]:
+    text = _COMMENT.sub(lambda comment: re.sub(".", " ", comment[0]), system.text)
+    try:
+        tree: Any = parser("fcl").parse(text)
+    except lark.UnexpectedInput as error:
+        if isinstance(error, lark.UnexpectedToken) and error.token.type == "$END":
+            last = text.rstrip().count("\n") + 1
+            system.stop(Token("", "", last, 1), "the file ends before its FCL is complete")
+        rest = system.report.lines[error.line - 1][error.column - 1 :]
+        word = found[0] if (found := re.match(r"\w+|\S", rest)) else ""
+        expected = getattr(error, "accepts", None) or getattr(error, "allowed", None) or ()
+        stop_at(system, Token("", word, error.line, error.column), "fcl", expected)
+    return list(tree.children)
 
 
 class _Reader:
@@ -81,7 +99,7 @@ class _Reader:
             is_output = keyword.type == "DEFUZZIFY"
             if variable is None or variable.is_output != is_output:
                 place = "VAR_OUTPUT" if is_output else "VAR_INPUT"
-                stop(self.system, name, f"{name.text!r} is not declared in {place}")
+                self.system.stop(name, f"{name.text!r} is not declared in {place}")
             for item in items:
                 self._describe(variable, item)
         for node in self.rule_blocks:
@@ -93,7 +111,7 @@ class _Reader:
 
     def _declare(self, keyword: Token, *items: Node) -> None:
         if keyword.type == "VAR":
-            stop(self.system, keyword, "local variables (VAR) cannot be imported")
+            self.system.stop(keyword, "local variables (VAR) cannot be imported")
         declared: list[Variable] = []
         for item in items:
             if item.data == "range":
@@ -175,8 +193,7 @@ class _Reader:
             for part in clause.parts if clause else ():
                 self._refuse_feedback(part, index, outputs)
         elif index.find(clause.variable.text) in outputs:
-            stop(
-                self.system,
+            self.system.stop(
                 clause.variable,
                 f"this rule reads the output {clause.variable.text!r}, which in jFuzzyLogic is "
                 "a defuzzified number and not the degree of a class",

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from granular.exchange.importing.parsing import fields, keep_comments, parse, stop
+from granular.exchange.importing.parsing import fields, groups, keep_comments
 from granular.exchange.importing.shapes import MATLAB, add_term
 from granular.exchange.importing.system import (
     Block,
@@ -21,6 +21,7 @@ from granular.exchange.importing.system import (
 from granular.exchange.naming import unused_name
 from granular.language.grammar import Node
 from granular.language.tokens import Token
+from granular.model.names import DECIMAL
 
 _AND = {
     "min": "min", "prod": "product", "algebraic_product": "product",
@@ -39,14 +40,25 @@ _SYSTEM_KEYS = {
 }  # fmt: skip
 _VARIABLE_KEYS = {"name", "range", "nummfs", "enabled", "lockrange", "lockvalueinrange"}
 _LEFT_OUT = {"default", "lockprevious", "lockvalid"}
-_FIELD = r"[^\s\[\],;]+"
+_COMMENT, _FIELD = re.compile(r"(?m)^[ \t]*[#%].*"), re.compile(r"[^\s\[\],;]+")
+_TEXT, _LIST, _NUMBER = r"('(?:[^']|'')*+')", r"(\[[^\]]*+\])", f"((?>{DECIMAL.pattern}))"
+_NUMBERS = rf"((?:{DECIMAL.pattern}\s*)++)"
+_LINES = {  # a space stands for any amount, or none
+    kind: re.compile(f" {pattern} (?:[#%].*)?".replace(" ", r"\s*+"))
+    for kind, pattern in {
+        # A term's number for each input, the same for each output, the weight, and the connective.
+        "rule": rf"{_NUMBERS}, {_NUMBERS}\( {_NUMBER} \) : {_NUMBER}",
+        "term": rf"(\w++) = {_TEXT} : {_TEXT} , {_LIST}",
+        "setting": rf"(\w++) = (?:{_TEXT}|{_LIST}|([-+.\w]++))",
+        "heading": _LIST,
+        "empty": "",
+    }.items()
+}
 
 
 def read(system: System) -> None:
-    keep_comments(system, r"(?m)^[ \t]*[#%].*")
-    first, *sections = parse(system, system.text, "fis")
-    if first.children[0].text.lower() != "[system]":
-        stop(system, first.children[0], "a FIS file starts with [System]")
+    keep_comments(system, _COMMENT)
+    first, *sections = _sections(system)
     settings = _settings(system, first, _SYSTEM_KEYS)
     block = _block(system, settings)
     variables: dict[str, list[Variable]] = {"input": [], "output": []}
@@ -61,9 +73,7 @@ def read(system: System) -> None:
             _settings(system, section, set(), "rule")
             rules += [item for item in items if item.data == "rule"]
         else:
-            stop(
-                system, heading, f"expected {expected.title()} or [Rules], not {heading.text[:80]}"
-            )
+            system.stop(heading, f"expected {expected.title()} or [Rules], not {heading.text[:80]}")
     system.variables = variables["input"] + variables["output"]
     _make_distinct(system, [variable.name for variable in system.variables])
     for output in variables["output"]:
@@ -75,11 +85,37 @@ def read(system: System) -> None:
         _read_rule(system, rule, block, variables["input"], variables["output"])
 
 
+def _sections(system: System) -> list[Node]:
+    """Each heading with the lines under it."""
+    sections: list[Node] = []
+    for line, text in enumerate(system.report.lines, 1):
+        item = _item(system, text, line)
+        if not sections and item.children and item.children[0].text.lower() != "[system]":
+            break
+        if item.data == "heading":
+            sections.append(item)
+        elif item.children:
+            sections[-1].children.append(item)
+    if not sections:
+        system.stop(Token("", text, line, 1), "a FIS file starts with [System]")
+    return sections
+
+
+def _item(system: System, text: str, line: int) -> Node:
+    for kind, pattern in _LINES.items():
+        if match := pattern.fullmatch(text):
+            return Node(kind, groups(match, line))
+    examples = "[Input1], Name='heat', MF1='low':'trimf',[0 1 2] or 1 2, 1 (1) : 1"
+    system.stop(
+        Token("", text, line, 1), f"FIS does not allow this line; expected one like {examples}"
+    )
+
+
 def _settings(system: System, section: Node, known: set[str], other: str = "") -> dict[str, Token]:
     """A section's settings by their keys in lower case. It may also hold items of kind `other`."""
     settings = {}
     for item in section.children[1:]:
-        key = item.children[0].children[0] if item.data == "rule" else item.children[0]
+        key = item.children[0]
         if item.data == "setting" and key.text.lower() in known:
             settings[key.text.lower()] = _unquoted(item.children[1])
         elif item.data != other:
@@ -89,9 +125,9 @@ def _settings(system: System, section: Node, known: set[str], other: str = "") -
 
 
 def _unquoted(token: Token) -> Token:
-    if token.type != "STRING":
+    if not token.text.startswith("'"):
         return token
-    return replace(token, text=token.text[1:-1].replace("''", "'").strip(), column=token.column + 1)
+    return Token("", token.text[1:-1].replace("''", "'").strip(), token.line, token.column + 1)
 
 
 def _block(system: System, settings: dict[str, Token]) -> Block:
@@ -155,9 +191,10 @@ def _check_count(system: System, declared: Token | None, found: int, what: str) 
 def _read_rule(
     system: System, node: Node, block: Block, inputs: list[Variable], outputs: list[Variable]
 ) -> None:
-    before, after, weight, connective = node.children
-    start = before.children[0]
-    if (len(before.children), len(after.children)) != (len(inputs), len(outputs)):
+    *lists, weight, connective = node.children
+    before, after = (fields(codes, DECIMAL) for codes in lists)
+    start = before[0]
+    if (len(before), len(after)) != (len(inputs), len(outputs)):
         counts = f"{len(inputs)} before its comma and {len(outputs)} after it"
         system.refuse(start, f"a rule needs a number for each variable: {counts}")
         return
@@ -166,7 +203,7 @@ def _read_rule(
     conditions, conclusions = (
         [
             phrase
-            for variable, code in zip(variables, codes.children, strict=True)
+            for variable, code in zip(variables, codes, strict=True)
             if (phrase := _phrase(system, variable, code))
         ]
         for variables, codes in ((inputs, before), (outputs, after))
@@ -178,7 +215,8 @@ def _read_rule(
 
 
 def _phrase(system: System, variable: Variable, code: Token) -> Phrase | None:
-    number = float(code.text)
+    if not (number := float(code.text)):
+        return None
     if abs(number) >= len(variable.terms) + 1:
         system.refuse(code, f"{variable.name.text!r} has no term number {code.text.lstrip('-')}")
         return None
@@ -188,9 +226,9 @@ def _phrase(system: System, variable: Variable, code: Token) -> Phrase | None:
     elif position and hedge in _HEDGES and position <= len(variable.terms):
         words = [*_HEDGES[hedge], variable.terms[position - 1].name.text]
     else:
-        if number:
-            known = "only .05 (somewhat), .2 (very) and .4 (very very) can"
-            system.refuse(code, f"the hedge in {code.text} cannot be imported; {known}")
+        known = "only .05 (somewhat), .2 (very) and .4 (very very) can"
+        system.refuse(code, f"the hedge in {code.text} cannot be imported; {known}")
         return None
-    *hedges, term = (replace(code, text=word) for word in ["not"] * (number < 0) + words)
-    return Phrase(replace(code, text=variable.name.text), hedges, term)
+    words = [variable.name.text, *["not"] * (number < 0), *words]
+    name, *hedges, term = [Token("", word, code.line, code.column) for word in words]
+    return Phrase(name, hedges, term)

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 
-from granular.exchange.importing.parsing import keep_comments, parse, read_rule
+from granular.exchange.importing.if_then import read_rule
+from granular.exchange.importing.parsing import fields, groups, keep_comments
 from granular.exchange.importing.shapes import FUZZYLITE, add_term
 from granular.exchange.importing.system import Block, System, Variable, choice, implication
 from granular.exchange.remarks import DEFUZZIFIERS
 from granular.language.tokens import Token
 
+_ENTRY = re.compile(r"\s*+(?:([^\s:#]++)\s*+:\s*+([^#]*+))?(?:#.*)?")
+_COMMENT, _FIELD = re.compile("#.*"), re.compile(r"\S+")
 _OPERATORS = {
     "conjunction": (
         "and",
@@ -24,18 +29,14 @@ _DEFUZZIFIERS = {theirs: ours for ours, theirs in DEFUZZIFIERS.items()}
 
 
 def read(system: System) -> None:
-    keep_comments(system, r"#.*")
+    keep_comments(system, _COMMENT)
     section: Variable | Block | None = None
-    for node in parse(system, system.text, "fll", "if_then"):
-        if node.data == "rule":
-            if isinstance(section, Block):
-                system.rules += read_rule(system, node.children[0], section, lambda _: True)
-            else:
-                system.refuse(node.children[0].children[0], "a rule belongs under a RuleBlock")
-            continue
-        key, *values = node.children
-        whole = replace(values[0] if values else key, text=" ".join(v.text for v in values))
-        if key.text == "Engine":
+    for key, whole in _entries(system):
+        if key.text == "rule" and isinstance(section, Block):
+            system.rules += read_rule(system, whole, section, lambda _: True)
+        elif key.text == "rule":
+            system.refuse(key, "a rule belongs under a RuleBlock")
+        elif key.text == "Engine":
             system.title, section = whole.text, None
         elif key.text in ("InputVariable", "OutputVariable"):
             system.variables.append(section := Variable(whole, key.text == "OutputVariable"))
@@ -44,8 +45,21 @@ def read(system: System) -> None:
         elif key.text == "description":
             line = section.name.line if isinstance(section, Variable) else key.line
             system.comments.append((line, whole.text))
-        elif not _apply(system, section, key.text, values or [replace(whole, text="none")]):
+        elif not _apply(
+            system, section, key.text, fields(whole, _FIELD) or [replace(key, text="none")]
+        ):
             system.refuse(key, f"FLL has no setting {key.text[:80]!r} in this place")
+
+
+def _entries(system: System) -> Iterator[list[Token]]:
+    """The key and the value of each line that is more than a comment."""
+    for line, text in enumerate(system.report.lines, 1):
+        if not (match := _ENTRY.fullmatch(text)):
+            system.stop(Token("", text, line, 1), "a line of FLL is a key, a colon and a value")
+        if entry := groups(match, line):
+            value = entry[1].text
+            entry[1].text = value if entry[0].text == "rule" else " ".join(value.split())
+            yield entry
 
 
 def _apply(system: System, section: Variable | Block | None, key: str, values: list[Token]) -> bool:

@@ -32,6 +32,8 @@ from granular.model.statements import OPERATORS, Layout, Operator, Rule
 
 Folded: TypeAlias = Condition | bool  # `any` and disabled variables are constants
 
+_HEDGES = "rule files have 'not', 'very' and 'somewhat'"
+
 
 class RuleTranslator:
     def __init__(self, system: System, declared: dict[str, Declared]) -> None:
@@ -43,6 +45,7 @@ class RuleTranslator:
         self._labels: set[str] = set()
         self._sources: dict[ClassRef, list[ForeignRule]] = defaultdict(list)
         self._first_reads: dict[ClassRef, Token] = {}
+        self._tests: dict[tuple[str, str], Folded] = {}
         for rule in system.rules:
             self.rules += self._translate(rule)
         self._check_accumulation()
@@ -97,7 +100,7 @@ class RuleTranslator:
             output = self.declared[target.output].variable
             for rule in rules:
                 method = output.accumulation or rule.block.accumulation
-                if method is None and rules[1:]:
+                if method is None and len(rules) > 1:
                     self.system.refuse(
                         output.name,
                         f"{target.output!r} has no accumulation method, so other tools add up "
@@ -143,7 +146,11 @@ class RuleTranslator:
 
     def _condition(self, clause: Clause, rule: ForeignRule) -> Folded:
         if isinstance(clause, Phrase):
-            return self._test(clause)
+            if clause.hedges or self.system.report.problems:
+                return self._test(clause)
+            if (key := (clause.variable.text, clause.term.text)) not in self._tests:
+                self._tests[key] = self._test(clause)  # large files repeat their tests
+            return self._tests[key]
         parts = [self._condition(part, rule) for part in clause.parts]
         if clause.connective == "not":
             return _negated(parts[0])
@@ -196,9 +203,6 @@ class RuleTranslator:
             parts = tuple(TermIs(declared.name, part, hedges) for part in declared.parts[term])
             test = Or(parts) if parts[1:] else parts[0]
         return _negated(test) if negated else test
-
-
-_HEDGES = "rule files have 'not', 'very' and 'somewhat'"
 
 
 def _negated(condition: Folded) -> Folded:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, NoReturn, TypeAlias
 
-from granular.errors import Problem
+from granular.errors import Problem, RulesError
 from granular.language.report import Report
 from granular.language.scanner import split_lines
 from granular.language.tokens import Token
@@ -79,7 +79,8 @@ class ForeignRule:
 class System:
     """What a reader has found so far, with its complaints and notes."""
 
-    def __init__(self, text: str, file: str) -> None:
+    def __init__(self, text: str, file: str, format: str) -> None:
+        self.format = format  # FLL, FCL or FIS
         self.report = Report(file, split_lines(text))
         self.text = "\n".join(self.report.lines)
         self.title = ""
@@ -94,6 +95,10 @@ class System:
         if not any((p.line, p.message) == (token.line, message) for p in self.report.problems):
             self.report.add(token, message)
 
+    def stop(self, token: Token, message: str) -> NoReturn:
+        self.refuse(token, message)
+        raise RulesError(self.report.problems)
+
     def note(self, token: Token, message: str, loss: bool = False) -> None:
         source = self.report.lines[token.line - 1]
         place = token.line, token.column, len(token.text), source
@@ -107,7 +112,7 @@ class System:
 
     def range(self, place: Token, ends: Sequence[Token]) -> tuple[float, float]:
         numbers = [self.number(end) for end in ends]
-        if len(numbers) == 2 and numbers[0] <= numbers[1]:
+        if len(numbers) == 2 and numbers[1] - numbers[0] >= 0:
             return numbers[0], numbers[1]
         self.refuse(place, "a range is two numbers, the lower first")
         return -math.inf, math.inf

@@ -9,12 +9,13 @@ from importlib import import_module
 from pathlib import PurePath
 from typing import NamedTuple
 
-from granular.errors import GranularError, Problem, RulesError
+from granular.errors import GranularError, Problem
 from granular.exchange.importing.declarations import Declared, refuse_repeats
 from granular.exchange.importing.rules import RuleTranslator
 from granular.exchange.importing.system import System
+from granular.exchange.remarks import printable
 from granular.model.model import Model
-from granular.model.statements import Operator, Rule, Statement, Term
+from granular.model.statements import Layout, Operator, Rule, Statement, Term
 from granular.rulebase import RuleBase
 
 
@@ -28,22 +29,13 @@ class Imported(NamedTuple):
 
 def translate(text: str, file: str, kind: str) -> Imported:
     """Read a system of the kind "fll", "fcl" or "fis"."""
-    system = System(text, file)
+    system = System(text, file, kind.upper())
     import_module(f"granular.exchange.importing.{kind}").read(system)
     statements = _statements(system)
     system.report.raise_any()
     if not any(variable.is_output for variable in system.variables):
         raise GranularError(f"{file} declares no output variable, so it has no classes")
-    commented, footer = _with_comments(system, statements)
-    try:
-        checked = RuleBase.from_statements(commented, footer).model.statements
-    except RulesError as error:  # only a limit of the language is left to break
-        raise GranularError(f"{file} cannot be imported: {error.problems[0].message}") from None
-    placed = (
-        replace(ours, layout=replace(ours.layout, line=theirs.layout.line))
-        for ours, theirs in zip(checked, statements, strict=True)
-    )
-    return Imported(RuleBase(Model(tuple(placed), footer), file), system.notes, system.losses)
+    return Imported(RuleBase(_with_comments(system, statements), file), system.notes, system.losses)
 
 
 def _statements(system: System) -> list[Statement]:
@@ -59,10 +51,8 @@ def _statements(system: System) -> list[Statement]:
     return [*variables, *translator.operators(), *translator.rules]
 
 
-def _with_comments(
-    system: System, statements: list[Statement]
-) -> tuple[list[Statement], tuple[str, ...]]:
-    """The statements with blank lines between their groups and comments above, and the footer."""
+def _with_comments(system: System, statements: list[Statement]) -> Model:
+    """The statements with blank lines between their groups, and comments above."""
     heading = f"{system.title}, imported" if system.title else "Imported"
     comments = _comments(system, statements)
     comments[0][:0] = [_comment(f"{heading} from {PurePath(system.report.file).name}."), ""]
@@ -72,10 +62,12 @@ def _with_comments(
         joined = isinstance(statement, Term) or (
             isinstance(statement, Rule | Operator) and follows_its_like
         )
-        above = (*([] if joined or position == 0 else [""]), *comments[position])
-        laid_out.append(replace(statement, layout=replace(statement.layout, above=above)))
+        if above := (*([] if joined or position == 0 else [""]), *comments[position]):
+            layout = Layout(statement.layout.line, above, statement.layout.beside)
+            statement = replace(statement, layout=layout)
+        laid_out.append(statement)
     footer = comments[len(statements)]
-    return laid_out, ("", *footer) if footer else ()
+    return Model(tuple(laid_out), ("", *footer) if footer else ())
 
 
 def _comments(system: System, statements: list[Statement]) -> dict[int, list[str]]:
@@ -94,4 +86,4 @@ def _comments(system: System, statements: list[Statement]) -> dict[int, list[str
 
 
 def _comment(text: str) -> str:
-    return "# " + "".join(char if char.isprintable() else " " for char in text)
+    return f"# {printable(text)}".rstrip()
