@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from granular.engine.choosing import TOLERANCE
-from granular.engine.circuit import Circuit
+from granular.engine.circuit import Circuit, Op
 from granular.engine.columns import Blocks, Columns, Floats
 from granular.engine.probe import Probe
 from granular.engine.rows import Leniency
@@ -39,31 +39,44 @@ def coverage(
     """A rule is right on a row that has a class which it concludes, or one inside its granule."""
     columns = data if isinstance(data, Blocks) else Columns(model, data, Leniency(guess=True))
     circuit = Circuit(model)
-    firing = Probe(circuit, circuit.firing)
-    groups: dict[tuple[ClassRef, ...], list[int]] = {}
-    for position, rule in enumerate(model.rules):
-        groups.setdefault(rule.conclusions, []).append(position)
-    right = {targets: rows_within(model, targets, truth, columns.rows) for targets in groups}
+    parts = _conjuncts(circuit)
+    gates, slots = np.unique([gate for own in parts for gate in own], return_inverse=True)
+    probe, starts = Probe(circuit, gates.tolist()), np.cumsum([0, *map(len, parts)])[:-1]
+    groups: dict[tuple[ClassRef, ...], int] = {}
+    group_of = [groups.setdefault(rule.conclusions, len(groups)) for rule in model.rules]
+    right = np.array([rows_within(model, targets, truth, columns.rows) for targets in groups])
 
     def work(start: int, block: Floats, complete: bool) -> Floats:
         span = slice(start, start + block.shape[1])
-        degrees = np.empty((len(model.rules), block.shape[1]))
-        firing.fill(block, complete, degrees, 0)
-        covers = degrees >= COVERING_DEGREE * (1 - TOLERANCE)
-        totals = np.zeros((2, len(model.rules)))
-        for targets, positions in groups.items():
-            own = covers[positions]
-            for total, rows in zip(totals, (own, own & right[targets][span]), strict=True):
-                total[positions] = _count(rows) if weights is None else rows @ weights[span]
-        return totals
+        degrees = np.empty((len(gates), block.shape[1]))
+        probe.fill(block, complete, degrees, 0)
+        holds = _packed(degrees >= COVERING_DEGREE * (1 - TOLERANCE))
+        covers = np.bitwise_and.reduceat(holds[slots], starts)
+        bits = np.array([covers, covers & _packed(right[:, span])[group_of]])
+        if weights is None:
+            return np.asarray(np.bitwise_count(bits).sum(axis=2), dtype=np.float64)
+        rows = np.unpackbits(bits.view(np.uint8), axis=2, count=block.shape[1])
+        return np.asarray(np.einsum("...i,i", rows, weights[span]))
 
-    parts = columns.map(work, n_jobs, width=len(model.rules))
-    return Coverage(*sum(parts, np.zeros((2, len(model.rules)))))
+    totals = columns.map(work, n_jobs, width=len(gates) + len(slots) // 16) if model.rules else []
+    return Coverage(*sum(totals, np.zeros((2, len(model.rules)))))
 
 
-def _count(rows: NDArray[np.bool_]) -> NDArray[np.int64]:
-    counts: NDArray[np.int64] = np.bitwise_count(np.packbits(rows, axis=1)).sum(axis=1)
-    return counts
+def _conjuncts(circuit: Circuit) -> list[tuple[int, ...]]:
+    """For each rule, gates that must all reach a degree for its condition to reach it.
+
+    Many rules may be made of a few tests. It is then quicker to run those, and join them as bits.
+    """
+    gates = circuit.gates
+    parts = [gates[at].operands if gates[at].op is Op.MIN else (at,) for at in circuit.firing]
+    return parts if len(set().union(*parts)) < len(parts) else [(at,) for at in circuit.firing]
+
+
+def _packed(rows: NDArray[np.bool_]) -> NDArray[np.uint64]:
+    words = np.zeros((len(rows), -(-rows.shape[1] // 64)), np.uint64)
+    bits = np.packbits(rows, axis=1)
+    words.view(np.uint8)[:, : bits.shape[1]] = bits
+    return words
 
 
 def rows_within(

@@ -6,20 +6,19 @@ from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, Self, TypeAlias
 
-import pandas as pd
-from sklearn.utils.validation import check_is_fitted
-
 from granular.engine.columns import thread_count
 from granular.errors import GranularError
 from granular.induction.coverage import coverage
-from granular.induction.features import fit_frame, predict_frame
+from granular.induction.features import fit_frame
+from granular.induction.guards import guarded
 from granular.induction.labels import Labels, read_labels
 from granular.induction.predicting import RulePredictor
 from granular.induction.recall import OperatingPoint, learn_for_recall
-from granular.induction.training import TrainingSet, training_set
+from granular.induction.training import TrainingSet, training_set, with_rules
 from granular.language.figures import with_figures
+from granular.language.writer import with_line_numbers
 from granular.model.model import Model
-from granular.model.statements import Rule, Statement
+from granular.model.statements import Statement
 from granular.rulebase import RuleBase
 
 Progress: TypeAlias = Callable[[float], None]  # takes the share of the work that is done
@@ -29,12 +28,14 @@ class RuleLearner(RulePredictor):
     """A subclass writes `_learn`, and takes these parameters beside its own.
 
     class_weight: "balanced", or a dict from class to weight.
+    max_conditions: the most conditions in a rule, guards against blanks included.
     recall: a dict from class to the share of its rows to find, which adds a `decide` line.
     missing: a dict from column to the code, or list of codes, that means "not measured".
     n_jobs: threads, as in scikit-learn.
     """
 
     class_weight: str | Mapping[Any, float] | None
+    max_conditions: int | None
     recall: Mapping[Any, float] | None
     missing: Mapping[str, Any] | None
     n_jobs: int | None
@@ -43,7 +44,8 @@ class RuleLearner(RulePredictor):
     def _learn(self, training: TrainingSet, progress: Progress) -> Sequence[Statement]:
         """The whole rule file, most simply `training.file(rules)`.
 
-        A rule that was not read from a file, and so has no line, gets its coverage as a comment.
+        A rule that was not read from a file, and so has no line, gets the guards that it needs
+        against blanks, and its coverage as a comment.
         """
         raise NotImplementedError
 
@@ -51,42 +53,38 @@ class RuleLearner(RulePredictor):
         self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress | None = None
     ) -> Self:
         """Learn `rulebase_`. `y` is a label for each row, or a 0/1 column for each label."""
-        thread_count(self.n_jobs)  # refuses a bad value in our words, before joblib does
+        self._check_parameters()
         frame = fit_frame(self, X)
         labels = self._conformed(read_labels(y, len(frame)))
         training = training_set(frame, labels, sample_weight, self.class_weight, self.missing)
-        progress = progress or ignore_progress
         statements, self.operating_points_ = learn_for_recall(
-            self._learn, training, self.recall or {}, progress
+            self._learn, training, self.recall or {}, progress or ignore_progress
         )
-        self.rulebase_ = self._written(self._annotated(statements, training))
+        model = guarded(Model(tuple(statements)), training, self.max_conditions)
+        self.rulebase_ = self._written(self._annotated(model, training))
         self.classes_, self._class_names = labels.values, labels.names
         self._output, self._columns = training.output.name, list(frame.columns)
         return self
+
+    def _check_parameters(self) -> None:
+        thread_count(self.n_jobs)  # refuses a bad value in our words, before joblib does
+        require_count("max_conditions", self.max_conditions, optional=True)
 
     def _conformed(self, labels: Labels) -> Labels:
         """The labels as the file will name them."""
         return labels
 
-    def _written(self, statements: Sequence[Statement]) -> RuleBase:
-        return RuleBase.from_statements(statements)
+    def _written(self, model: Model) -> RuleBase:
+        # Reading the text back can take longer than learning it. A test holds the two equal.
+        return RuleBase(with_line_numbers(model))
 
-    def _annotated(self, statements: Sequence[Statement], training: TrainingSet) -> list[Statement]:
-        model = Model(tuple(statements))
+    def _annotated(self, model: Model, training: TrainingSet) -> Model:
         counts = coverage(model, training.data_for(model), training.truth, n_jobs=self.n_jobs or 1)
-        figures = zip(*counts, strict=True)
-        annotated = []
-        for statement in statements:
-            if isinstance(statement, Rule):
-                covered, correct = next(figures)
-                if not statement.layout.line:
-                    statement = with_figures(statement, covered, correct)
-            annotated.append(statement)
-        return annotated
-
-    def _frame(self, X: Any) -> pd.DataFrame:
-        check_is_fitted(self, "rulebase_")
-        return predict_frame(self, X, self._columns)
+        rules = (
+            rule if rule.layout.line else with_figures(rule, covered, correct)
+            for rule, covered, correct in zip(model.rules, *counts, strict=True)
+        )
+        return with_rules(model, rules)
 
 
 def ignore_progress(_done: float) -> None:

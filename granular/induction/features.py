@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from sklearn.utils.validation import check_array, validate_data
+from sklearn.utils.validation import check_array
 
-from granular.engine.columns import Columns, factorized
+from granular.engine.columns import Columns, Floats, factorized
 from granular.engine.rows import Leniency
 from granular.errors import DataError, GranularError
 from granular.language.limits import MAX_LISTED
@@ -20,7 +19,7 @@ from granular.model.conditions import IsMissing
 from granular.model.model import Model
 from granular.model.names import DECIMAL, NameIndex, cell_text, loose_key
 from granular.model.statements import CategoricalInput, Input, NumericInput, Rule
-from granular.model.values import MISSING_MARKERS
+from granular.model.values import MISSING_MARKERS, CategoryReader
 
 _NUMERIC_CELLS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 _PADDED = re.compile(r"0[0-9]+")  # a code such as 00123
@@ -46,12 +45,10 @@ def fit_frame(estimator: Any, X: Any) -> pd.DataFrame:
     if frame.columns.has_duplicates:
         twice = frame.columns[frame.columns.duplicated()][0]
         raise DataError(f"two columns are named {twice!r}; rename one")
-    with as_data_errors():
-        validate_data(
-            estimator,
-            frame if _has_names(X) else np.empty((0, frame.shape[1])),
-            skip_check_array=True,
-        )
+    estimator.n_features_in_ = frame.shape[1]
+    vars(estimator).pop("feature_names_in_", None)
+    if _has_names(X):
+        estimator.feature_names_in_ = frame.columns.to_numpy(dtype=object, copy=True)
     return frame
 
 
@@ -79,7 +76,7 @@ def _has_names(X: Any) -> bool:
 def _as_frame(X: Any) -> pd.DataFrame:
     if _has_names(X):
         frame: pd.DataFrame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
-        return frame.set_axis([cell_text(name) for name in frame.columns], axis=1)
+        return frame.set_axis([cell_text(name) for name in frame.columns.tolist()], axis=1)
     with as_data_errors():
         array = check_array(X, dtype=None, ensure_all_finite=False, accept_sparse=True)
     if hasattr(array, "toarray"):
@@ -92,55 +89,67 @@ def _as_frame(X: Any) -> pd.DataFrame:
     )
 
 
-def declare_inputs(
+def read_inputs(
     frame: pd.DataFrame, missing: Mapping[str, Any] | None = None
-) -> tuple[Input, ...]:
-    """An input for each column. `missing` maps a column to its codes for "not measured"."""
+) -> tuple[tuple[Input, ...], Floats]:
+    """An input for each column, and the values as `encode` gives them.
+
+    `missing` maps a column to its codes for "not measured".
+    """
+    codes = _missing_codes(frame, missing)
+    found = [_read(str(name), column, codes.get(str(name), [])) for name, column in frame.items()]
+    inputs = tuple(declared for declared, _ in found)
+    numbers = encode(frame, [declared for declared, cells in found if cells is None])
+    if len(numbers) == len(inputs):
+        return inputs, numbers
+    waiting = iter(numbers)
+    return inputs, np.array([next(waiting) if cells is None else cells for _, cells in found])
+
+
+def declare_inputs(frame: pd.DataFrame) -> tuple[Input, ...]:
+    return tuple(_read(str(name), column, [])[0] for name, column in frame.items())
+
+
+def _missing_codes(frame: pd.DataFrame, missing: Mapping[str, Any] | None) -> dict[str, list[str]]:
     if not isinstance(missing, Mapping | None):
         raise DataError(f"missing must be a dict from column to code, not {missing!r}")
-    index = NameIndex(frame.columns)
-    codes: dict[str, list[Any]] = {}
+    index = NameIndex(frame.columns.tolist())
+    codes = {}
     for name, given in (missing or {}).items():
         if (column := index.find(name)) is None:
             raise DataError(f"missing: the table has no column {name!r}{index.hint(name)}")
-        codes[column] = list(given) if pd.api.types.is_list_like(given) else [given]
-    return tuple(
-        _declare(str(name), column, codes.get(str(name), [])) for name, column in frame.items()
-    )
+        codes[column] = list(map(cell_text, given if pd.api.types.is_list_like(given) else [given]))
+    return codes
 
 
-def _declare(name: str, column: pd.Series[Any], codes: list[Any]) -> Input:
+def _read(name: str, column: pd.Series[Any], codes: list[str]) -> tuple[Input, Floats | None]:
+    """The input, and for categories also the values, which are found on the way."""
     if column.dtype.kind in "mMc":
         raise DataError(f"rules cannot test {column.dtype} values; derive a number", None, name)
-    texts = [cell_text(code) for code in codes]
     numeric = NumericInput(
-        name, missing=tuple(float(t) if DECIMAL.fullmatch(t) else t for t in texts)
+        name, missing=tuple(float(code) if DECIMAL.fullmatch(code) else code for code in codes)
     )
     is_object = isinstance(column.dtype, np.dtypes.ObjectDType)
     if column.dtype.kind in "iuf" or (
         is_object and pd.api.types.infer_dtype(column) in _NUMERIC_CELLS
     ):
-        return numeric
-    categories = _categories(column)
-    dropped = NameIndex(texts)
-    categories = [category for category in categories if not dropped.matches(category)]
-    if not categories or (
-        not isinstance(column.dtype, pd.CategoricalDtype) and _are_numbers(categories)
-    ):
-        return numeric
+        return numeric, None
+    has_order = isinstance(column.dtype, pd.CategoricalDtype)
+    rows, cells = factorized(column.cat.remove_unused_categories() if has_order else column)
+    dropped = NameIndex(codes)
+    names = dict.fromkeys(map(cell_text, cells))
+    categories = [each for each in names if each.strip() and not dropped.matches(each)]
+    if not categories or (not has_order and _are_numbers(categories)):
+        return numeric, None
     if len(categories) > MAX_LISTED:
         cause = f"{len(categories):,} categories are past the limit of {MAX_LISTED:,}"
         raise DataError(f"{cause}; leave the column out", None, name)
-    return CategoricalInput(name, tuple(categories), tuple(dict.fromkeys(texts)))
-
-
-def _categories(column: pd.Series[Any]) -> list[str]:
-    """The values that occur, in an order that does not depend on the order of the rows."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        names = map(cell_text, column.cat.remove_unused_categories().cat.categories.tolist())
-        return [name for name in dict.fromkeys(names) if name.strip()]
-    found = set(map(cell_text, factorized(column)[1]))
-    return sorted((name for name in found if name.strip()), key=natural_order)
+    if not has_order:  # so that the order of the rows does not matter
+        categories.sort(key=natural_order)
+    declared = CategoricalInput(name, tuple(categories), tuple(dict.fromkeys(codes)))
+    read = CategoryReader(declared)
+    positions = [np.nan if dropped.matches(cell_text(cell)) else read(cell) for cell in cells]
+    return declared, np.array([*positions, np.nan])[rows]  # a missing cell has the code -1
 
 
 def natural_order(name: str) -> tuple[bool, Any, str]:
@@ -159,9 +168,7 @@ def _are_numbers(texts: list[str]) -> bool:
     return numbers > _FEW_NUMBERS and words <= numbers // _FEW_NUMBERS
 
 
-def encode(
-    frame: pd.DataFrame, inputs: Sequence[Input], guess: bool = False
-) -> NDArray[np.float64]:
+def encode(frame: pd.DataFrame, inputs: Sequence[Input], guess: bool = False) -> Floats:
     """(inputs, rows) exactly as the engine reads them: a category's position, NaN for missing.
 
     With `guess`, a category that the input does not declare is missing instead of an error.

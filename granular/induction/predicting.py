@@ -10,11 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
 
 from granular.engine import batch
 from granular.engine.choosing import TOLERANCE
 from granular.engine.columns import Floats
 from granular.engine.rows import Leniency
+from granular.induction.features import predict_frame
 from granular.rulebase import RuleBase
 
 SHARPNESS = 5.0  # how many nats of evidence lie between degree 0 and degree 1
@@ -23,6 +25,20 @@ SHARPNESS = 5.0  # how many nats of evidence lie between degree 0 and degree 1
 def sharpness(classes: int) -> float:
     """The same among classes that compete, where more rivals take more evidence to outweigh."""
     return 4 + 2 * math.log(max(classes, 2) / 2)
+
+
+def decide_output(
+    rules: RuleBase, rows: Any, output: str, guess: bool = True, n_jobs: int | None = 1
+) -> tuple[Floats, batch.Choices]:
+    """One output's degrees and choices, with its classes in their declared order.
+
+    The rows are a DataFrame, or `Blocks` that are already encoded.
+    """
+    if isinstance(rows, pd.DataFrame):
+        rows = rules.table_evaluator.columns(rows, Leniency(guess=guess))
+    degrees, choices = batch.decide(rules.evaluator, rows, guess, n_jobs)
+    which = list(rules.model.outputs).index(output)
+    return degrees[rules.evaluator.choosers[which].span], choices[which]
 
 
 class RulePredictor(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -35,26 +51,23 @@ class RulePredictor(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     rulebase_: RuleBase
     classes_: NDArray[Any]
     _output: str
+    _columns: list[str]  # that it was fitted on
     _class_names: tuple[str, ...]  # of `classes_`, as the rules spell them
 
     def _frame(self, X: Any) -> pd.DataFrame:
         """X as a DataFrame for the rules, once it is known that the estimator can predict."""
-        raise NotImplementedError
+        check_is_fitted(self, "rulebase_")
+        return predict_frame(self, X, self._columns)
 
     def _guesses(self) -> bool:
         return True
 
     def _decide(self, frame: pd.DataFrame) -> tuple[Floats, batch.Choices, list[int]]:
         """The output's degrees and choices in declared order, and where each of `classes_` is."""
-        rules, guess = self.rulebase_, self._guesses()
-        columns = rules.table_evaluator.columns(frame, Leniency(guess=guess))
-        degrees, choices = batch.decide(
-            rules.evaluator, columns, guess, getattr(self, "n_jobs", None)
-        )
-        which = list(rules.model.outputs).index(self._output)
-        chooser = rules.evaluator.choosers[which]
-        positions = {name: position for position, name in enumerate(chooser.classes)}
-        return degrees[chooser.span], choices[which], [positions[n] for n in self._class_names]
+        rules, n_jobs = self.rulebase_, getattr(self, "n_jobs", None)
+        degrees, choices = decide_output(rules, frame, self._output, self._guesses(), n_jobs)
+        positions = {name: k for k, name in enumerate(rules.model.outputs[self._output].classes)}
+        return degrees, choices, [positions[name] for name in self._class_names]
 
     def _labels(self, choices: batch.Choices, order: list[int]) -> NDArray[Any]:
         chosen = choices.chosen[order]

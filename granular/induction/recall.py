@@ -10,10 +10,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from granular.engine import batch
 from granular.engine.columns import Floats
-from granular.engine.rows import Leniency
 from granular.errors import DataError
+from granular.induction.predicting import decide_output
 from granular.induction.training import TrainingSet, by_position, spaced
 from granular.language.figures import percent
 from granular.model.model import Model
@@ -139,12 +138,11 @@ def _out_of_fold(
                 f"a recall would replace the 'decide' on line {written.layout.line} of the "
                 "starting rules; remove that line, or ask for no recall"
             )
-        columns = rules.table_evaluator.columns(training.frame.iloc[held], Leniency(guess=True))
-        found, choices = batch.decide(rules.evaluator, columns, True, 1)
-        which = list(rules.model.outputs).index(training.output.name)
-        chooser = rules.evaluator.choosers[which]
-        order = [chooser.classes.index(name) for name in training.output.classes]
-        degrees[:, held], chosen[:, held] = found[chooser.span][order], choices[which].chosen[order]
+        unseen = training.take(held).data_for(rules.model)
+        found, choices = decide_output(rules, unseen, training.output.name)
+        declared = rules.model.outputs[training.output.name].classes
+        order = [declared.index(name) for name in training.output.classes]
+        degrees[:, held], chosen[:, held] = found[order], choices.chosen[order]
         progress((fold + 1) / (_FOLDS + 1))
     return degrees, chosen
 

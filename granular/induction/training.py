@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from granular.engine.columns import Blocks
+from granular.engine.columns import Blocks, Columns
+from granular.engine.rows import Leniency
 from granular.errors import DataError
-from granular.induction.features import as_data_errors, declare_inputs, encode
+from granular.induction.features import as_data_errors, read_inputs
 from granular.induction.labels import Labels
 from granular.model.conditions import ClassRef
 from granular.model.model import Model
@@ -26,12 +27,18 @@ from granular.model.statements import Input, Output, Rule, Statement
 class TrainingSet:
     """Rows of weight 0 are gone. The output lists the heaviest class first, as a guess needs."""
 
-    frame: pd.DataFrame
+    table: pd.DataFrame
+    rows: NDArray[np.intp]  # the positions in the table, ascending
     inputs: tuple[Input, ...]
     output: Output
     values: NDArray[np.float64]  # (inputs, rows): a number or a category's position; NaN is missing
     members: NDArray[np.bool_]  # (classes, rows), in the output's order
     weights: NDArray[np.float64]  # (rows): sample weight times class weight, at least 1 on average
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """The rows as they were given, for an expert's inputs, which may read them differently."""
+        return self.table if len(self.rows) == len(self.table) else self.table.iloc[self.rows]
 
     @cached_property
     def labels(self) -> NDArray[np.intp]:
@@ -47,18 +54,18 @@ class TrainingSet:
     def truth(self) -> dict[ClassRef, NDArray[np.bool_]]:
         return dict(zip(self.targets, self.members, strict=True))
 
-    def data_for(self, model: Model) -> Blocks | pd.DataFrame:
+    def data_for(self, model: Model) -> Blocks:
         """The rows for a model: already encoded, unless it declares its inputs in its own way."""
         positions = {declared: position for position, declared in enumerate(self.inputs)}
         if not all(declared in positions for declared in model.used_inputs.values()):
-            return self.frame
+            return Columns(model, self.frame, Leniency(guess=True))
         used = [positions[declared] for declared in model.used_inputs.values()]
         return Blocks(self.values if used == list(range(len(self.inputs))) else self.values[used])
 
     def take(self, rows: NDArray[np.intp]) -> TrainingSet:
         return replace(
             self,
-            frame=self.frame.iloc[rows],
+            rows=self.rows[rows],
             values=self.values.take(rows, axis=1),
             members=self.members.take(rows, axis=1),
             weights=self.weights[rows],
@@ -77,6 +84,13 @@ class TrainingSet:
 def spaced(statement: Statement, *comments: str) -> Statement:
     """The statement with a blank line above it, and after that the comments."""
     return replace(statement, layout=replace(statement.layout, above=("", *comments)))
+
+
+def with_rules(model: Model, rules: Iterable[Rule]) -> Model:
+    """The model with each of its rules replaced by the next of these."""
+    waiting = iter(rules)
+    statements = (next(waiting) if isinstance(each, Rule) else each for each in model.statements)
+    return Model(tuple(statements), model.footer)
 
 
 def training_set(
@@ -105,8 +119,10 @@ def training_set(
     while name in frame.columns:
         name += "_"
     output = Output(name, tuple(labels.names[k] for k in order), labels.any_of)
-    inputs = declare_inputs(frame, missing)
-    return TrainingSet(frame, inputs, output, encode(frame, inputs), members[order], weights)
+    inputs, values = read_inputs(frame, missing)
+    return TrainingSet(
+        frame, np.arange(len(frame)), inputs, output, values, members[order], weights
+    )
 
 
 def _sample_weights(given: Any, rows: int) -> NDArray[np.float64]:
@@ -127,17 +143,22 @@ def _class_weights(
     if labels.any_of:
         raise DataError("class_weight needs one class a row; for labels, set a recall instead")
     if isinstance(given, Mapping):
-        by_class = np.ones(len(labels.names))
-        for position, weight in by_position(given, labels.names, "class_weight").items():
-            if not 0 <= weight < np.inf:
-                raise DataError(f"a class weight must be finite and not negative, not {weight}")
-            by_class[position] = weight
+        by_class = weights_by_class(given, labels.names)
     elif given == "balanced":
         totals = np.array([counts[row].sum() for row in labels.members])
         by_class = totals.sum() / max(1, np.count_nonzero(totals)) / np.where(totals > 0, totals, 1)
     else:
         raise DataError(f"class_weight must be 'balanced' or a dict, not {given!r}")
     weights: NDArray[np.float64] = by_class[labels.members.argmax(axis=0)]
+    return weights
+
+
+def weights_by_class(given: Mapping[Any, float], classes: Sequence[str]) -> NDArray[np.float64]:
+    weights = np.ones(len(classes))
+    for position, weight in by_position(given, classes, "class_weight").items():
+        if not 0 <= weight < np.inf:
+            raise DataError(f"a class weight must be finite and not negative, not {weight}")
+        weights[position] = weight
     return weights
 
 

@@ -7,7 +7,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import granular
 from granular import FuzzyBoxClassifier
-from granular.induction.boxes import forming
+from granular.induction.boxes import classifier, forming
 from granular.induction.boxes.grid import Axis, Grid
 
 
@@ -54,8 +54,10 @@ def naive_boxes(points, sizes, own, foreign):
     return [box["sides"] for box in sorted(boxes, key=lambda box: -box["rows"]) if box["rows"]]
 
 
+@pytest.mark.parametrize("slices", [2, 4, 64])
 @pytest.mark.parametrize("seed", range(5))
-def test_the_kernel_agrees_with_a_naive_twin(seed):
+def test_the_kernel_agrees_with_a_naive_twin(seed, slices, monkeypatch):
+    monkeypatch.setattr(forming, "_SLICES", slices)
     rng = np.random.default_rng(seed)
     points = rng.permutation(np.unique(rng.integers(0, 9, (150, 3), np.int32), axis=0))
     own = rng.integers(1, 4, len(points)) * (
@@ -132,6 +134,14 @@ def test_too_many_boxes_are_refused(monkeypatch):
     monkeypatch.setattr(forming, "MAX_BOXES", 3)
     with pytest.raises(granular.DataError, match="boxes; learn from a sample"):
         FuzzyBoxClassifier().fit(np.arange(20)[:, None], np.arange(20) % 2)
+
+
+def test_too_many_conditions_are_refused_unless_small_boxes_are_left_out(monkeypatch):
+    monkeypatch.setattr(classifier, "MAX_CONDITIONS", 10)
+    X, y = np.arange(60)[:, None], np.r_[np.arange(20) % 2, [0] * 20, [1] * 20]
+    with pytest.raises(granular.DataError, match="more than 10 conditions; raise the minimum"):
+        FuzzyBoxClassifier().fit(X, y)
+    assert FuzzyBoxClassifier(min_coverage=5).fit(X, y).rulebase_.model.condition_count == 2
 
 
 def test_it_generalises():

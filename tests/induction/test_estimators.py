@@ -107,6 +107,31 @@ def test_bad_input_names_its_cause(X, y, message):
         granular.PrismClassifier().fit(pd.DataFrame(X), y)
 
 
+@pytest.mark.parametrize(
+    "learner",
+    [
+        granular.PrismClassifier(),
+        granular.PrismClassifier(max_conditions=2),
+        granular.PrismClassifier(recall={"p": 0.6}),
+        granular.FuzzyRuleClassifier(),
+        granular.FuzzyRuleClassifier(terms=3),
+        granular.FuzzyBoxClassifier(),
+    ],
+)
+def test_the_fitted_rules_are_their_own_text_line_for_line(learner):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"k": rng.choice([f"category {n}" for n in range(30)], 400), "x": rng.normal(size=400)}
+    )
+    y = np.where(X.x + rng.normal(size=400) > 0, "p", "q")
+    rules = learner.fit(X.mask(rng.random(X.shape) < 0.1), y).rulebase_
+    read = granular.parse(str(rules))
+    assert read == rules and str(read) == str(rules)
+    assert [s.layout.line for s in read.model.statements] == [
+        s.layout.line for s in rules.model.statements
+    ]
+
+
 def test_only_the_ratio_of_class_weights_matters(learner, table):
     X, y = table
     small, large = (learner(class_weight={True: 4 * w, False: w}).fit(X, y) for w in (0.25, 256))

@@ -16,6 +16,9 @@ from granular.induction.estimator import Progress, RuleLearner, require_count
 from granular.induction.training import TrainingSet
 from granular.model.statements import Rule, Statement
 
+MAX_CONDITIONS = 100_000  # nearly each has a term of its own, so more would outgrow a rule file
+_WAYS_OUT = "learn from a sample of the rows, or use the compact method"
+
 
 class FuzzyBoxClassifier(RuleLearner):
     """Berthold's fuzzy rule formation: each class is covered by boxes of trapezoids.
@@ -34,6 +37,7 @@ class FuzzyBoxClassifier(RuleLearner):
     """
 
     class_weight = None  # classes do not compete, so there is nothing to weigh
+    max_conditions = None
 
     def __init__(
         self,
@@ -48,27 +52,36 @@ class FuzzyBoxClassifier(RuleLearner):
         self.missing = missing
         self.n_jobs = n_jobs
 
-    def _learn(self, training: TrainingSet, progress: Progress) -> Sequence[Statement]:
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
         require_count("min_coverage", self.min_coverage)
-        grid, targets = grid_of(training), training.targets
-        wording, rules = Wording(training.inputs, grid), []
-        tasks = (delayed(_class_boxes)(training, grid, k) for k in range(len(targets)))
-        formed = Parallel(self.n_jobs, prefer="threads", return_as="generator")(tasks)
-        least = self.min_coverage * (1 - 1e-9) if self.min_coverage > 1 else 0
-        for done, (target, boxes) in enumerate(zip(targets, formed, strict=True), 1):
-            kept = np.flatnonzero(boxes.covered >= least).tolist()
-            rules += [Rule(wording.condition(boxes, box), (target,)) for box in kept]
-            progress(done / len(targets))
+
+    def _learn(self, training: TrainingSet, progress: Progress) -> Sequence[Statement]:
+        grid, found = grid_of(training), []
+        tasks = (delayed(self._boxes)(training, grid, k) for k in range(len(training.members)))
+        for boxes in Parallel(self.n_jobs, prefer="threads", return_as="generator")(tasks):
+            found.append(boxes)
+            if sum(each.is_cut.sum() for each in found) > MAX_CONDITIONS:
+                raise DataError(
+                    f"the boxes need more than {MAX_CONDITIONS:,} conditions; raise the minimum "
+                    f"coverage, {_WAYS_OUT}"
+                )
+            progress(0.7 * len(found) / len(training.members))
+        wording = Wording(training.inputs, grid)
+        rules = [
+            Rule(wording.condition(boxes, box), (target,))
+            for target, boxes in zip(training.targets, found, strict=True)
+            for box in range(len(boxes.covered))
+        ]
+        progress(1.0)
         return [*wording.declarations(), *training.file(rules)[len(training.inputs) :]]
 
-
-def _class_boxes(training: TrainingSet, grid: Grid, position: int) -> Boxes:
-    members, points = training.members[position], len(grid.points)
-    own = np.bincount(grid.point_of_row, training.weights * members, points)
-    foreign = np.bincount(grid.point_of_row[~members], minlength=points) > 0
-    if (boxes := form_boxes(grid, own.astype(np.float64), foreign)) is None:
-        raise DataError(
-            f"the class {training.output.classes[position]!r} needs more than {MAX_BOXES:,} boxes; "
-            "learn from a sample of the rows, or with the compact method"
-        )
-    return boxes
+    def _boxes(self, training: TrainingSet, grid: Grid, position: int) -> Boxes:
+        members, points = training.members[position], len(grid.points)
+        own = np.bincount(grid.point_of_row, training.weights * members, points)
+        foreign = np.bincount(grid.point_of_row[~members], minlength=points) > 0
+        if (boxes := form_boxes(grid, own.astype(np.float64), foreign)) is None:
+            name = training.output.classes[position]
+            raise DataError(f"the class {name!r} needs more than {MAX_BOXES:,} boxes; {_WAYS_OUT}")
+        least = self.min_coverage * (1 - 1e-9) if self.min_coverage > 1 else 0
+        return Boxes._make(part[boxes.covered >= least] for part in boxes)

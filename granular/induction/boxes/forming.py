@@ -2,37 +2,50 @@
 
 A box's support is the open range between two codes on each ordered axis, and the codes that are
 not barred on each unordered one. Its core is the span of the points that it has taken.
+
+Each axis is divided into slices, and an index has a bit for each box whose support may reach into
+each slice. Only the boxes that are in all of a point's slices need to be tried on it.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from granular.engine.columns import Floats
 from granular.induction.boxes.grid import ABSENT, Codes, Grid
-from granular.jit import jit
+from granular.jit import Function, jit
+
+Scratch: TypeAlias = tuple[NDArray[np.uint64], Codes]  # a bit for each box, and a list of boxes
 
 MAX_BOXES = 20_000  # for one class
 BELOW, LOW, HIGH, ABOVE = range(4)  # the corners of a trapezoid; -1 and the axis's size are open
 FREE, IN_CORE, BARRED = range(3)
 _FAMILIAR = 0.5  # the discount for a cut that adds no condition, which keeps rules short
+_SLICES = 64  # of an ordered axis; an unordered one has a slice for each code
+
+
+def _kernel(function: Function) -> Function:
+    return jit(function, _nrt=False)  # none allocates, and counting references took half the time
 
 
 class Space(NamedTuple):
     points: Codes  # (points, axes)
     sizes: Codes  # (axes)
     offsets: Codes  # (axes): where an unordered axis starts in `marks`, else -1
+    widths: Codes  # (axes): the codes in a slice
+    first_slice: Codes  # (axes): where it starts in `reach`
+    reach: NDArray[np.uint64]  # (slices, boxes / 64)
 
 
 class Boxes(NamedTuple):
     anchors: Codes  # (boxes): a point
     corners: Codes  # (boxes, axes, 4)
     marks: NDArray[np.int8]  # (boxes, codes of the unordered axes)
-    cut_axes: Codes  # (boxes, axes): those on which it is bounded, so that tests skip the rest
-    cut_count: Codes  # (boxes)
+    is_cut: NDArray[np.bool_]  # (boxes, axes)
     covered: Floats  # (boxes): the weight of the points that it has taken
 
 
@@ -42,90 +55,102 @@ def form_boxes(grid: Grid, own: Floats, foreign: NDArray[np.bool_]) -> Boxes | N
     own: for each point, the weight of its rows that have the class.
     foreign: whether it has rows without the class. A point may be both.
     """
-    space = Space(grid.points, grid.sizes, grid.offsets)
     room, axes = min(MAX_BOXES, int(np.count_nonzero(own))), len(grid.axes)
+    space = _space(grid, room)
     boxes = Boxes(
         np.zeros(room, np.int32),
         np.zeros((room, axes, 4), np.int32),
         np.zeros((room, space.sizes[space.offsets >= 0].sum()), np.int8),
-        np.zeros((room, axes), np.int32),
-        np.zeros(room, np.int32),
+        np.zeros((room, axes), np.bool_),
         np.zeros(room),
     )
-    order, cleared = np.zeros(room, np.int32), np.zeros(len(own), np.int32)
+    ranks, found = np.arange(room, dtype=np.int32), np.empty(room, np.int32)
+    scratch = np.empty(space.reach.shape[1], np.uint64), found
     count, changes = 0, 1
     while changes:
-        order[:count] = np.argsort(-boxes.covered[:count], kind="stable")
-        count, changes = _epoch(space, boxes, own, foreign, order, cleared, count)
+        ranks[np.argsort(-boxes.covered[:count], kind="stable")] = np.arange(count)
+        count, changes = _epoch(space, boxes, own, foreign, ranks, scratch, count)
         if count < 0:
             return None
     fullest = np.argsort(-boxes.covered[:count], kind="stable")[: np.count_nonzero(boxes.covered)]
     return Boxes._make(part[fullest] for part in boxes)
 
 
-@jit
+def _space(grid: Grid, room: int) -> Space:
+    sizes, offsets = grid.sizes, grid.offsets
+    widths = np.where(offsets >= 0, 1, sizes // _SLICES + 1).astype(np.int32)
+    slices = sizes // widths + 1
+    reach = np.full((slices.sum(), room // 64 + 1), ~np.uint64(0))
+    first_slice = (np.cumsum(slices) - slices).astype(np.int32)
+    return Space(grid.points, sizes, offsets, widths, first_slice, reach)
+
+
+@_kernel
 def _epoch(
     space: Space,
     boxes: Boxes,
     own: Floats,
     foreign: NDArray[np.bool_],
-    order: Codes,
-    cleared: Codes,
+    ranks: Codes,
+    scratch: Scratch,
     count: int,
 ) -> tuple[int, int]:
     """One pass over the points. Returns the number of boxes, or -1, and of commits and cuts.
 
-    `order` ranks the boxes by what they took in the last epoch. Supports only shrink, so a
-    foreign point need not be tried again on the boxes that it has `cleared`.
+    `ranks` orders the boxes by what they took in the last epoch, and then the new ones.
     """
-    changes = 0
+    changes, found = 0, scratch[1]
     for box in range(count):
         _reset_core(space, boxes, box)
     for point in range(len(own)):
+        firing = _find_firing(space, boxes, point, count, scratch)
         if own[point] > 0:
-            rank = _next_firing(space, boxes, point, order, 0, count)
-            if rank == count:
-                if count == len(order):
+            best = found[0] if firing else count
+            for box in found[:firing]:
+                best = box if ranks[box] < ranks[best] else best
+            if not firing:
+                if count == len(ranks):
                     return -1, changes
                 _commit(space, boxes, count, point)
-                order[count] = count
                 count, changes = count + 1, changes + 1
-            _widen_core(space, boxes, order[rank], point)
-            boxes.covered[order[rank]] += own[point]
-        if foreign[point]:
-            box = _next_firing(space, boxes, point, order[:0], cleared[point], count)
-            while box < count:
-                if boxes.anchors[box] != point:
-                    _cut(space, boxes, box, point)
-                    changes += 1
-                box = _next_firing(space, boxes, point, order[:0], box + 1, count)
-            cleared[point] = count
+            _widen_core(space, boxes, best, point)
+            boxes.covered[best] += own[point]
+        for box in found[: firing * foreign[point]]:
+            if boxes.anchors[box] != point:
+                _cut(space, boxes, box, point)
+                changes += 1
     return count, changes
 
 
-@jit
-def _next_firing(space: Space, boxes: Boxes, point: int, order: Codes, start: int, end: int) -> int:
-    """The first place from `start` whose box has the point in its support, or else `end`."""
-    codes, offsets = space.points[point], space.offsets
-    corners, marks, cut_axes, cut_count = boxes[1], boxes[2], boxes[3], boxes[4]
-    for place in range(start, end):
-        box = order[place] if len(order) else place
-        for k in range(cut_count[box]):
-            axis = cut_axes[box, k]
-            code = codes[axis]
-            if offsets[axis] >= 0:
-                if marks[box, offsets[axis] + code] == BARRED:
-                    break
-            elif (
-                code != ABSENT and not corners[box, axis, BELOW] < code < corners[box, axis, ABOVE]
-            ):
+@_kernel
+def _find_firing(space: Space, boxes: Boxes, point: int, count: int, scratch: Scratch) -> int:
+    """List in `scratch` the boxes that have the point in their support, and return how many."""
+    (bits, found), codes, corners = scratch, space.points[point], boxes.corners
+    words, firing = (count + 63) // 64, 0
+    for word in range(words):
+        bits[word] = ~np.uint64(0)
+    for axis in range(len(codes)):
+        if codes[axis] != ABSENT:
+            reaching = space.reach[space.first_slice[axis] + codes[axis] // space.widths[axis]]
+            for word in range(words):
+                bits[word] &= reaching[word]
+    for word in range(words):
+        left = bits[word]
+        while left:
+            box = 64 * word + np.int64(trailing_zeros(left))
+            if box >= count:
                 break
-        else:
-            return place
-    return end
+            left &= left - np.uint64(1)
+            for axis in range(len(codes)):
+                below, above = corners[box, axis, BELOW], corners[box, axis, ABOVE]
+                if codes[axis] != ABSENT and not below < codes[axis] < above:
+                    break
+            else:
+                found[firing], firing = box, firing + 1
+    return firing
 
 
-@jit
+@_kernel
 def _commit(space: Space, boxes: Boxes, box: int, point: int) -> None:
     boxes.anchors[box] = point
     for axis in range(len(space.sizes)):
@@ -133,7 +158,7 @@ def _commit(space: Space, boxes: Boxes, box: int, point: int) -> None:
     _reset_core(space, boxes, box)
 
 
-@jit
+@_kernel
 def _reset_core(space: Space, boxes: Boxes, box: int) -> None:
     boxes.covered[box] = 0.0
     for k in range(boxes.marks.shape[1]):
@@ -146,7 +171,7 @@ def _reset_core(space: Space, boxes: Boxes, box: int) -> None:
             boxes.marks[box, space.offsets[axis] + code] = IN_CORE
 
 
-@jit
+@_kernel
 def _widen_core(space: Space, boxes: Boxes, box: int, point: int) -> None:
     corners = boxes.corners
     for axis in range(len(space.sizes)):
@@ -158,7 +183,7 @@ def _widen_core(space: Space, boxes: Boxes, box: int, point: int) -> None:
             corners[box, axis, HIGH] = max(corners[box, axis, HIGH], code)
 
 
-@jit
+@_kernel
 def _cut(space: Space, boxes: Boxes, box: int, point: int) -> None:
     """Put the point outside the support, on the axis where that loses least."""
     best, least = -1, np.inf
@@ -170,20 +195,25 @@ def _cut(space: Space, boxes: Boxes, box: int, point: int) -> None:
                 best, least = axis, loss
     code, anchor = space.points[point, best], space.points[boxes.anchors[box], best]
     corners = boxes.corners[box, best]
+    own_slice = code // space.widths[best]
+    first, end = own_slice, own_slice + 1  # the slices that the support leaves
     if space.offsets[best] >= 0:
         boxes.marks[box, space.offsets[best] + code] = BARRED
     elif code < anchor:
         corners[BELOW], corners[LOW] = code, max(corners[LOW], code + 1)
+        first, end = 0, (code + 1) // space.widths[best]
     else:
         corners[ABOVE], corners[HIGH] = code, min(corners[HIGH], code - 1)
-    for k in range(boxes.cut_count[box]):
-        if boxes.cut_axes[box, k] == best:
-            return
-    boxes.cut_axes[box, boxes.cut_count[box]] = best
-    boxes.cut_count[box] += 1
+        first, end = (
+            (code - 1) // space.widths[best] + 1,
+            space.sizes[best] // space.widths[best] + 1,
+        )
+    for place in range(space.first_slice[best] + first, space.first_slice[best] + end):
+        space.reach[place, box // 64] &= ~(np.uint64(1) << np.uint64(box % 64))
+    boxes.is_cut[box, best] = True
 
 
-@jit
+@_kernel
 def _loss(space: Space, boxes: Boxes, box: int, axis: int, code: int, anchor: int) -> float:
     """The share of a slope, or of the categories, that a cut loses; in the core, 1 plus that.
 

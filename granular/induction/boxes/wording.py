@@ -34,7 +34,7 @@ class Wording:
         self._first_axes = {axis.column: k for k, axis in reversed(list(enumerate(grid.axes)))}
 
     def condition(self, boxes: Boxes, box: int) -> Condition:
-        cut = boxes.cut_axes[box, : boxes.cut_count[box]].tolist()
+        cut = np.flatnonzero(boxes.is_cut[box]).tolist()
         columns = sorted({self._axes[axis].column for axis in cut})
         return all_of([part for column in columns for part in self._tests(boxes, box, column)])
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import Any, Self
+from typing import Any
 
 from sklearn.utils import check_random_state
 
@@ -17,6 +17,7 @@ from granular.induction.estimator import Progress, RuleLearner, require_count
 from granular.induction.features import as_data_errors
 from granular.induction.labels import Labels
 from granular.induction.training import TrainingSet
+from granular.model.model import Model
 from granular.model.statements import Statement
 from granular.rulebase import RuleBase
 
@@ -66,21 +67,16 @@ class FuzzyRuleClassifier(RuleLearner):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, progress: Progress | None = None
-    ) -> Self:
-        """Learn `rulebase_`. `y` is a label for each row, or a 0/1 column for each label."""
-        self._check_parameters()
-        return super().fit(X, y, sample_weight, progress=progress)
-
     def _conformed(self, labels: Labels) -> Labels:
         return expert.conformed(labels, self.start, self.vocabulary)
 
-    def _written(self, statements: Sequence[Statement]) -> RuleBase:
-        rules = super()._written(statements)
-        if self.start is None or not self.start.model.footer:
-            return rules
-        return expert.with_footer(rules, self.start.model)
+    def _written(self, model: Model) -> RuleBase:
+        if self.start is None and self.vocabulary is None:
+            return super()._written(model)
+        # Reading the text back checks that the expert's statements and ours fit together.
+        if self.start is not None and self.start.model.footer:
+            model = expert.with_footer(model, self.start.model)
+        return RuleBase.from_statements(model.statements, model.footer)
 
     def _learn(self, training: TrainingSet, progress: Progress) -> Sequence[Statement]:
         with as_data_errors():
@@ -97,8 +93,8 @@ class FuzzyRuleClassifier(RuleLearner):
         return learn(training, settings, progress)
 
     def _check_parameters(self) -> None:
+        super()._check_parameters()
         require_count("max_rules", self.max_rules, optional=True)
-        require_count("max_conditions", self.max_conditions, optional=True)
         require_count("terms", self.terms, optional=True)
         if not (isinstance(self.penalty, Real) and 0 < self.penalty < math.inf):
             raise GranularError(f"penalty must be a number above 0, not {self.penalty!r}")

@@ -77,7 +77,7 @@ def opening(training: TrainingSet, start: RuleBase | None, vocabulary: RuleBase 
         statements = _with_variables(statements, vocabulary.model)
         if start is None and output.name in vocabulary.model.outputs:
             statements += _output_lines(vocabulary.model, output)
-    model, columns = Model(tuple(statements)), NameIndex(training.frame.columns)
+    model, columns = Model(tuple(statements)), NameIndex(training.table.columns)
     column_of = {name: columns.find(name) for name in model.inputs}
     undeclared = {declared.name: declared for declared in training.inputs}
     for position, each in enumerate(statements):
@@ -147,13 +147,13 @@ def given_degrees(model: Model, training: TrainingSet) -> tuple[Floats, Fallback
     return degrees, fallback
 
 
-def with_footer(rules: RuleBase, start: Model) -> RuleBase:
+def with_footer(model: Model, start: Model) -> Model:
     """Put the comments that ended the expert's file back under its last statement."""
-    statements, last = list(rules.model.statements), start.statements[-1]
+    statements, last = list(model.statements), start.statements[-1]
     end = statements.index(last) + 1 if last in statements else len(statements)
     if end == len(statements):
-        return RuleBase.from_statements(statements, start.footer)
+        return Model(tuple(statements), start.footer)
     layout = statements[end].layout
     layout = replace(layout, above=(*start.footer, *layout.above))
     statements[end] = replace(statements[end], layout=layout)
-    return RuleBase.from_statements(statements)
+    return Model(tuple(statements))

@@ -85,7 +85,7 @@ def learn(training: TrainingSet, settings: Settings, progress: Progress) -> list
 def _language(training: TrainingSet, settings: Settings) -> tuple[Model, list[Column]]:
     """The file up to the learned rules, and the columns that they may test."""
     model = expert.opening(training, settings.start, settings.vocabulary)
-    table = NameIndex(training.frame.columns)
+    table = NameIndex(training.table.columns)
     present = {name: each for name, each in model.inputs.items() if table.find(name) is not None}
     inputs = tuple(present.values())
     values = training.values if inputs == training.inputs else encode(training.frame, inputs)

@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import MetaEstimatorMixin, clone
-from sklearn.utils.validation import check_is_fitted
 
 from granular.errors import GranularError
 from granular.induction.estimator import Progress, RuleLearner, ignore_progress
-from granular.induction.features import fit_frame, predict_frame
+from granular.induction.features import fit_frame
 from granular.induction.finest import finest_granule
 from granular.induction.hierarchical.granules import Granules, declare_granules
 from granular.induction.hierarchical.merging import with_granules, with_level
@@ -21,7 +20,7 @@ from granular.induction.hierarchy import containing, hierarchy_levels
 from granular.induction.labels import Labels, read_labels
 from granular.induction.predicting import RulePredictor
 from granular.induction.relevance import relevance
-from granular.induction.training import by_position
+from granular.induction.training import weights_by_class
 from granular.model.model import Model
 from granular.model.names import NameIndex
 from granular.model.statements import Operator, Output
@@ -109,14 +108,8 @@ class HierarchicalClassifier(MetaEstimatorMixin, RulePredictor):  # type: ignore
         """Weights that were given by class go with the rows, where granules can use them."""
         if not isinstance(given := self.learner.class_weight, Mapping):
             return sample_weight
-        by_class = np.ones(len(labels.names))
-        for position, weight in by_position(given, labels.names, "class_weight").items():
-            by_class[position] = weight
+        by_class = weights_by_class(given, labels.names)
         return (by_class @ labels.members) * (1 if sample_weight is None else sample_weight)
-
-    def _frame(self, X: Any) -> pd.DataFrame:
-        check_is_fitted(self, "rulebase_")
-        return predict_frame(self, X, self._columns)
 
 
 def _by_class(model: Model, output: str, labels: Labels) -> NDArray[np.bool_]:

@@ -16,7 +16,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from granular.engine.columns import Floats
-from granular.induction.features import as_data_errors, declare_inputs, encode
+from granular.induction.features import as_data_errors, encode, read_inputs
 from granular.induction.per_class.selector import named_columns
 from granular.model.statements import CategoricalInput
 
@@ -32,12 +32,11 @@ class ClassTask:
         self, estimator: Any, frame: pd.DataFrame, members: NDArray[np.bool_], weights: Any
     ) -> None:
         self.features = list(frame.columns)
-        self._inputs = None if _takes_text(estimator) else declare_inputs(frame)
-        self._medians = None
-        if self._inputs and not _takes_gaps(estimator):
-            self._medians = (
-                pd.DataFrame(encode(frame, self._inputs).T).median().fillna(0).to_numpy()
-            )
+        self._inputs = self._medians = None
+        if not _takes_text(estimator):
+            self._inputs, values = read_inputs(frame)
+            if not _takes_gaps(estimator):
+                self._medians = pd.DataFrame(values.T).median().fillna(0).to_numpy()
         is_constant = members.all() or not members.any()
         self.estimator = DummyClassifier() if is_constant else clone(estimator)
         options = {} if weights is None else {_weight_option(self.estimator): weights}

@@ -19,7 +19,9 @@ class Pairs:
 
     conditions: list[tuple[Condition, ...]]  # what each pair says; a bounded interval takes two
     attribute: NDArray[np.int32]  # (pairs)
+    costs: NDArray[np.int32]  # (pairs): how many conditions it takes
     cells: NDArray[np.int32]  # (attributes, rows): the pair of each cell
+    by_row: NDArray[np.int32]  # (rows, attributes): the same
 
 
 def attribute_pairs(training: TrainingSet, labels: NDArray[np.intp]) -> Pairs:
@@ -44,7 +46,8 @@ def attribute_pairs(training: TrainingSet, labels: NDArray[np.intp]) -> Pairs:
             cells.append(codes.astype(np.int32) + len(conditions))
             conditions += choices
     table = np.array(cells, dtype=np.int32).reshape(len(cells), len(labels))
-    return Pairs(conditions, np.array(attribute, dtype=np.int32), table)
+    costs = np.array(list(map(len, conditions)), dtype=np.int32)
+    return Pairs(conditions, np.array(attribute, dtype=np.int32), costs, table, table.T.copy())
 
 
 def _intervals(name: str, cuts: list[float]) -> list[tuple[Condition, ...]]:

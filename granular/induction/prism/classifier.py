@@ -15,11 +15,9 @@ from granular.induction.estimator import Progress, RuleLearner, require_count
 from granular.induction.prism.attributes import Pairs, attribute_pairs
 from granular.induction.prism.covering import cover
 from granular.induction.training import TrainingSet
-from granular.language.writer import with_line_numbers
 from granular.model.conditions import all_of
 from granular.model.model import Model
 from granular.model.statements import Rule, Statement
-from granular.rulebase import RuleBase
 
 
 class PrismClassifier(RuleLearner):
@@ -55,9 +53,11 @@ class PrismClassifier(RuleLearner):
         self.missing = missing
         self.n_jobs = n_jobs
 
-    def _learn(self, training: TrainingSet, progress: Progress) -> Sequence[Statement]:
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
         require_count("min_coverage", self.min_coverage)
-        require_count("max_conditions", self.max_conditions, optional=True)
+
+    def _learn(self, training: TrainingSet, progress: Progress) -> Sequence[Statement]:
         shared = None if training.output.any_of else attribute_pairs(training, training.labels)
         classes = len(training.members)
         budget = None if self.max_conditions is None else int(self.max_conditions)
@@ -76,10 +76,6 @@ class PrismClassifier(RuleLearner):
         if not output.any_of:
             output = replace(output, classes=_order(rules, training))
         return training.file(rules, output)
-
-    def _written(self, statements: Sequence[Statement]) -> RuleBase:
-        # Reading the text back would take longer than learning it. A test holds the two equal.
-        return RuleBase(with_line_numbers(Model(tuple(statements))))
 
 
 def _order(rules: list[Rule], training: TrainingSet) -> tuple[str, ...]:
@@ -118,7 +114,8 @@ def _weighted(rules: list[Rule], training: TrainingSet) -> list[Rule]:
     if not rules:
         return []
     model = Model((*training.inputs, training.output, *rules))
-    counts = coverage(model, training.data_for(model), training.truth, training.weights, n_jobs=1)
+    weights = training.weights if np.ptp(training.weights) else None  # counting is quicker
+    counts = coverage(model, training.data_for(model), training.truth, weights, n_jobs=1)
     return [
         rule
         if correct == covered

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,41 +19,37 @@ Codes: TypeAlias = NDArray[np.int32]
 WEIGHT, CLASS_WEIGHT, CLASS_ROWS = range(3)
 
 
+class _Rows(NamedTuple):
+    """The rows as one class sees them."""
+
+    shares: Integers  # (rows, 3): what each one adds to a tally
+    remaining: NDArray[np.bool_]  # (rows): no rule has covered it yet
+    tally: Integers  # (pairs, 3): of the remaining rows
+
+
 def cover(
     pairs: Pairs, members: NDArray[np.bool_], weights: Floats, min_coverage: int, budget: int | None
 ) -> Iterator[tuple[list[int], bool]]:
     """Each rule of one class as its pairs, and whether it is pure. `budget` caps its conditions."""
     whole = np.maximum(1, np.ldexp(weights, 52 - np.frexp(weights.sum())[1])).astype(np.int64)
     shares = np.column_stack([whole, whole * members, members])
-    by_row = np.ascontiguousarray(pairs.cells.T)
-    costs = np.array([len(conditions) for conditions in pairs.conditions], dtype=np.int32)
-    remaining, covered = np.arange(len(members), dtype=np.int32), np.empty(len(members), np.int32)
-    tally, scratch = np.zeros((2, len(costs), 3), dtype=np.int64)
-    chosen = np.empty(len(pairs.cells), dtype=np.int32)
+    table = pairs.cells, pairs.by_row, pairs.attribute, pairs.costs
+    tally, scratch = np.zeros((2, len(pairs.costs), 3), dtype=np.int64)
+    rows = _Rows(shares, np.ones(len(members), dtype=bool), tally)
+    covered, chosen = np.arange(len(members), dtype=np.int32), np.empty(len(pairs.cells), np.int32)
     exact = min_coverage == 1 and budget is None
     limits = (min_coverage, 2 * len(chosen) if budget is None else budget, exact)
-    _add(by_row, shares, remaining, len(remaining), 1, tally)
+    _add(pairs.by_row, shares, covered, len(covered), 1, tally)
     left = total = int(members.sum())
     while left >= min_coverage:
-        length = _grow(
-            pairs.cells,
-            by_row,
-            pairs.attribute,
-            costs,
-            shares,
-            remaining,
-            tally,
-            scratch,
-            limits,
-            covered,
-            chosen,
-        )
-        if length == 0 and left < total:
+        length, count = _grow(table, rows, limits, scratch, covered, chosen)
+        if length == 0:  # no pair helps: a rule that always holds, but only as the class's one rule
+            if left == total:
+                yield [], total == len(members)
             return
-        count = _split(pairs.cells, pairs.attribute, chosen, length, remaining, covered)
-        _add(by_row, shares, covered, count, -1, tally)
-        remaining = remaining[: len(remaining) - count]
-        hits = int(members[covered[:count]].sum())
+        _add(pairs.by_row, shares, covered, count, -1, tally)
+        rows.remaining[covered[:count]] = False
+        hits = int(np.count_nonzero(members[covered[:count]]))
         left -= hits
         yield chosen[:length].tolist(), hits == count
 
@@ -76,23 +72,19 @@ def _add(
 
 @jit
 def _grow(
-    cells: Codes,
-    by_row: Codes,
-    attribute: Codes,
-    costs: Codes,
-    shares: Integers,
-    remaining: Codes,
-    tally: Integers,
-    scratch: Integers,
+    table: tuple[Codes, Codes, Codes, Codes],
+    rows: _Rows,
     limits: tuple[int, int, bool],
+    scratch: Integers,
     covered: Codes,
     chosen: Codes,
-) -> int:
-    """Fill `chosen` with one rule's pairs, and return how many they are."""
+) -> tuple[int, int]:
+    """Fill `chosen` with one rule's pairs and `covered` with its rows; return how many of each."""
+    cells, by_row, attribute, costs = table
+    shares, remaining, tally = rows
     min_coverage, budget, exact = limits
-    rows, count = remaining, len(remaining)
-    length = best_length = 0
-    best_precision = 0.0
+    length = count = 0
+    best, best_precision = (0, 0), 0.0
     while True:
         pick, precision = -1, 0.0
         for pair in range(len(costs)):
@@ -104,38 +96,25 @@ def _grow(
                     pick, precision = pair, share
         if pick < 0:
             # A rule that a limit stopped sheds the last conditions if they did not help.
-            return length if exact else best_length
-        chosen[length] = pick
-        length, budget = length + 1, budget - costs[pick]
-        if tally[pick, CLASS_WEIGHT] == tally[pick, WEIGHT]:
-            return length
-        if precision > best_precision:
-            best_length, best_precision = length, precision
+            return (length, count) if exact else best
         column, kept = cells[attribute[pick]], 0
-        for k in range(count):
-            covered[kept] = row = rows[k]
+        if length == 0:
+            for row in range(len(column)):
+                covered[kept] = row
+                kept += (column[row] == pick) & remaining[row]
+        for k in range(count):  # swapping keeps the rows of each shorter rule at the front too
+            row = covered[k]
+            covered[k], covered[kept] = covered[kept], row
             kept += column[np.uint32(row)] == pick
-        rows, count, tally = covered, kept, scratch
+        chosen[length] = pick
+        length, count, budget = length + 1, kept, budget - costs[pick]
+        if tally[pick, CLASS_WEIGHT] == tally[pick, WEIGHT]:
+            return length, count
+        if precision > best_precision:
+            best, best_precision = (length, count), precision
+        tally = scratch
         for pair in range(len(costs)):
             tally[pair, WEIGHT] = tally[pair, CLASS_WEIGHT] = tally[pair, CLASS_ROWS] = 0
-        _add(by_row, shares, rows, count, 1, tally)
+        _add(by_row, shares, covered, count, 1, tally)
         for k in range(length):  # an attribute is used once, and these rows share its value
             tally[chosen[k], CLASS_ROWS] = 0
-
-
-@jit
-def _split(
-    cells: Codes, attribute: Codes, chosen: Codes, length: int, remaining: Codes, covered: Codes
-) -> int:
-    """Move the rule's rows to `covered`, closing up `remaining`, and return how many they are."""
-    count = 0
-    for k in range(len(remaining)):
-        row, met = remaining[k], 0
-        while met < length and cells[attribute[chosen[met]], np.uint32(row)] == chosen[met]:
-            met += 1
-        if met == length:
-            covered[count] = row
-            count += 1
-        else:
-            remaining[k - count] = row
-    return count
