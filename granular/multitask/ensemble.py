@@ -6,28 +6,30 @@ is settled on held-out labels, because the posterior alone nearly always prefers
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from joblib import Parallel, delayed
-from numpy.typing import NDArray
 from scipy.special import softmax
 
-from granular.multitask.arrays import Floats
+from granular.multitask.arrays import Floats, Mask
 from granular.multitask.bases import Basis
 from granular.multitask.posterior import (
+    COARSE,
+    FINE,
+    ROUGH,
     Labels,
     likelihoods,
-    log_evidence,
     maximise,
     one_blas_thread,
 )
-from granular.multitask.presets import Recipe
+from granular.multitask.presets import Alone, Recipe
 from granular.multitask.prior import Independent, SoftDirichlet
 
 FOLDS = 5
 ENOUGH_HELD_OUT = 5_000  # more labels than this would not change the weights
-ROUGH = 1e-6  # the optimiser's tolerance for fits that are only compared
+NEGLIGIBLE = 0.01  # a classifier with less weight in every task is not worth its time
 BORROWED_LABELS = 10  # how strongly a task's weights lean on the other tasks'
 
 
@@ -44,10 +46,11 @@ def fit_ensemble(
     recipe: Recipe, features: dict[Basis, Floats], labels: Labels, n_jobs: int | None
 ) -> list[Member]:
     """`features` holds each basis's values on the labels' support."""
-    candidates = _candidates(recipe, features, labels, tolerance=1e-10)
-    if len(candidates) == 1:
-        return candidates[0]
-    weights = _stack(*_held_out(recipe, features, labels, n_jobs))
+    alone = _alone(recipe, features, labels, FINE)
+    candidates = [*alone.values()], _shared(recipe, features, labels, FINE)
+    if not all(candidates):
+        return candidates[0] or candidates[1]
+    weights = _stack(*_held_out(replace(recipe, alone=[*alone]), features, labels, n_jobs))
     return [
         replace(member, weight=member.weight * weight)
         for members, weight in zip(candidates, weights, strict=True)
@@ -55,32 +58,36 @@ def fit_ensemble(
     ]
 
 
-def _candidates(
+def _alone(
     recipe: Recipe, features: dict[Basis, Floats], labels: Labels, tolerance: float
-) -> list[list[Member]]:
-    """Whole models: the tasks alone, and the tasks sharing."""
-    candidates = []
-    if recipe.alone:
-        fits = {
-            basis: maximise(features[basis], labels, Independent(), tolerance=tolerance)
-            for basis in recipe.alone
-        }
-        evidence = [log_evidence(theta, features[basis], labels) for basis, theta in fits.items()]
-        weights = zip(fits.items(), _by_evidence(evidence, [*recipe.alone.values()]), strict=True)
-        candidates.append(
-            [Member(basis, None, theta, weight) for (basis, theta), weight in weights]
-        )
-    if recipe.priors:
-        common = features[recipe.common]
-        singles = maximise(common, labels, Independent(), tolerance=ROUGH)
-        even = np.full(len(singles), 1 / len(recipe.priors))
-        shared = {one: maximise(common, labels, one, singles, tolerance) for one in recipe.priors}
-        candidates.append([Member(recipe.common, *fit, even) for fit in shared.items()])
-    return candidates
+) -> dict[Alone, Member]:
+    """The tasks' own classifiers, without any that every task's evidence rules out."""
+    if not recipe.alone:
+        return {}
+    fits = [one.fit(features[one.basis], labels, tolerance) for one in recipe.alone]
+    thetas, evidence = zip(*fits, strict=True)
+    weights = _by_evidence(evidence, [one.chance for one in recipe.alone])
+    weights[weights.max(axis=1) < NEGLIGIBLE] = 0
+    fitted = zip(recipe.alone, thetas, weights / weights.sum(axis=0), strict=True)
+    return {
+        one: Member(one.basis, None, theta, weight) for one, theta, weight in fitted if weight.any()
+    }
 
 
-def _by_evidence(log_evidences: list[Floats], prior: list[float]) -> Floats:
-    """(bases, tasks): each basis's posterior, with a prior that favours what suits other tasks."""
+def _shared(
+    recipe: Recipe, features: dict[Basis, Floats], labels: Labels, tolerance: float
+) -> list[Member]:
+    if not recipe.priors:
+        return []
+    common = features[recipe.common]
+    singles = maximise(common, labels, Independent(), tolerance=max(tolerance, ROUGH))
+    even = np.full(len(singles), 1 / len(recipe.priors))
+    thetas = {prior: maximise(common, labels, prior, singles, tolerance) for prior in recipe.priors}
+    return [Member(recipe.common, prior, theta, even) for prior, theta in thetas.items()]
+
+
+def _by_evidence(log_evidences: Sequence[Floats], prior: list[float]) -> Floats:
+    """(classifiers, tasks): the posterior, with a prior that favours what suits other tasks."""
     evidence = softmax(log_evidences, axis=0)
     weights: Floats = evidence
     for _ in range(30):
@@ -107,17 +114,17 @@ def _held_out(
 
 
 def _fold_chances(
-    recipe: Recipe, features: dict[Basis, Floats], labels: Labels, held: NDArray[np.bool_]
+    recipe: Recipe, features: dict[Basis, Floats], labels: Labels, held: Mask
 ) -> list[Floats]:
-    hidden = labels.only(held)
+    hidden, seen = labels.only(held), labels.only(~held)
 
     def chance(member: Member) -> Floats:
         return member.weight[hidden.task] * likelihoods(
             member.theta, features[member.basis], hidden
         )
 
-    candidates = _candidates(recipe, features, labels.only(~held), ROUGH)
-    return [np.sum([chance(member) for member in members], axis=0) for members in candidates]
+    alone, shared = _alone(recipe, features, seen, COARSE), _shared(recipe, features, seen, COARSE)
+    return [np.sum([*map(chance, members)], axis=0) for members in (alone.values(), shared)]
 
 
 def _stack(chances: Floats, labels: Labels) -> Floats:

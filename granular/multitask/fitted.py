@@ -40,7 +40,7 @@ class Fitted:
         self.encoding = Encoding(points, categorical)
         self.recipe = RECIPES[options.preset](points, self.encoding, options, shares)
         self.labels, self.support = self._gather_labels()
-        bases = [*self.recipe.alone, self.recipe.common] if shares else [*self.recipe.alone]
+        bases = {one.basis for one in self.recipe.alone} | {self.recipe.common}
         on_support = points.values[self.support], points.task[self.support]
         features = {basis: basis(*on_support) for basis in bases}
         self.members = fit_ensemble(self.recipe, features, self.labels, options.n_jobs)
@@ -61,10 +61,13 @@ class Fitted:
         return probabilities
 
     @cached_property
+    def point_probabilities(self) -> Floats:
+        return self.probabilities(self.points.values, self.points.task)
+
+    @cached_property
     def distributions(self) -> Floats:
         """(rows, classes) for the training rows: their label, or their neighbourhood's mean."""
-        points = self.points
-        base = self.probabilities(points.values, points.task)
+        points, base = self.points, self.point_probabilities
         walks = zip(self.recipe.walks, points.spans, strict=True)
         by_row = np.concatenate([walk.average(base[span]) for walk, span in walks])[points.of_row]
         labelled = np.flatnonzero(self.classes >= 0)
@@ -81,19 +84,22 @@ class Fitted:
         starts = points.of_row[rows]
         slots = self.slot[points.task[starts]]
         count = len(self.labelled_tasks)
+        tasks = zip(self.labelled_tasks, task_spans(slots, count), strict=True)
+        owns = [starts[span] - spans[task].start for task, span in tasks]
         blocks, support = [], []
         walks = Parallel(self.options.n_jobs, prefer="threads")(
-            delayed(self.recipe.walks[task].neighbourhoods)(starts[own] - spans[task].start)
-            for task, own in zip(self.labelled_tasks, task_spans(slots, count), strict=True)
+            delayed(self.recipe.walks[task].neighbourhoods)(own)
+            for task, own in zip(self.labelled_tasks, owns, strict=True)
         )
-        for task, block in zip(self.labelled_tasks, walks, strict=True):
-            reached = np.unique(block.indices)
+        for task, own, block in zip(self.labelled_tasks, owns, walks, strict=True):
+            reached = np.union1d(block.indices, own)
             blocks.append(block[:, reached])
             support.append(reached + spans[task].start)
         reached = np.concatenate(support).astype(np.intp)
         support_spans = task_spans(self.slot[points.task[reached]], count)
         walked = sparse.block_diag(blocks, format="csr")
-        return Labels(self.classes[rows], slots, walked, support_spans, self.n_classes), reached
+        at = np.searchsorted(reached, starts)
+        return Labels(self.classes[rows], slots, walked, support_spans, self.n_classes, at), reached
 
     def _from_own_task(self, values: Floats, task: Indices) -> Floats:
         """(classes, rows), for rows sorted by task."""

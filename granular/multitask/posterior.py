@@ -8,13 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
-from scipy.special import softmax
 from threadpoolctl import ThreadpoolController
 
 from granular.multitask.arrays import Floats, Indices, Mask, Sparse
@@ -22,6 +21,8 @@ from granular.multitask.points import task_spans
 from granular.multitask.prior import Independent, SoftDirichlet
 
 TINY = 1e-300
+# The optimiser's tolerances: for answers, for starts and comparisons, and for held-out scores.
+FINE, ROUGH, COARSE = 1e-10, 1e-6, 1e-4
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,12 @@ class Labels:
     neighbourhoods: Sparse  # (labels, support)
     support_spans: list[slice]  # each task's part of the support
     n_classes: int
+    starts: Indices  # (labels,): each label's own point in the support
 
     def only(self, kept: Mask) -> Labels:
         """Some of the labels, over the same support."""
-        rows = self.neighbourhoods[kept]
-        return Labels(self.classes[kept], self.task[kept], rows, self.support_spans, self.n_classes)
+        names = "classes", "task", "neighbourhoods", "starts"
+        return replace(self, **{name: getattr(self, name)[kept] for name in names})
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -61,7 +63,8 @@ def class_probabilities(scores: Floats) -> Floats:
         odds = np.exp(np.clip(scores[0], -600, 600))
         against = 1 / (1 + odds)
         return np.stack([against, odds * against])
-    probabilities: Floats = softmax(scores, axis=0)
+    probabilities: Floats = np.exp(scores - scores.max(axis=0))
+    probabilities /= probabilities.sum(axis=0)
     return probabilities
 
 
@@ -98,7 +101,7 @@ def maximise(
     labels: Labels,
     prior: Independent | SoftDirichlet,
     start: Floats | None = None,
-    tolerance: float = 1e-10,
+    tolerance: float = FINE,
 ) -> Floats:
     """The MAP estimate, by L-BFGS."""
     outputs = 1 if labels.n_classes == 2 else labels.n_classes
@@ -121,6 +124,12 @@ def maximise(
     found = minimize(loss, (start / unit).ravel(), jac=True, method="L-BFGS-B", options=options)
     theta: Floats = found.x.reshape(shape) * unit
     return theta
+
+
+def fit_alone(features: Floats, labels: Labels, tolerance: float) -> tuple[Floats, Floats]:
+    """The parameters of tasks that share nothing, and each task's log evidence."""
+    theta = maximise(features, labels, Independent(), tolerance=tolerance)
+    return theta, log_evidence(theta, features, labels)
 
 
 def log_evidence(theta: Floats, features: Floats, labels: Labels) -> Floats:

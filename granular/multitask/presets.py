@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from granular.multitask.arrays import Floats
 from granular.multitask.bases import Basis, Linear, Radial
 from granular.multitask.encoding import Encoding, TaskScale
 from granular.multitask.points import Points
+from granular.multitask.posterior import Labels, fit_alone
 from granular.multitask.prior import SoftDirichlet
+from granular.multitask.selection import fit_selected
 from granular.multitask.walk import GaussianWalk, MutualWalk, Walk
 
 # The spread of log-odds that each basis expects.
@@ -32,9 +36,18 @@ class Options:
 
 
 @dataclass(frozen=True)
+class Alone:
+    """A classifier that is fitted to each task by itself."""
+
+    basis: Basis
+    chance: float  # its prior weight among the others
+    fit: Callable[[Floats, Labels, float], tuple[Floats, Floats]] = fit_alone
+
+
+@dataclass(frozen=True)
 class Recipe:
     walks: list[Walk]  # one for each task
-    alone: dict[Basis, float]  # fitted to each task by itself; with their prior probabilities
+    alone: list[Alone]
     common: Basis  # means the same in every task, so its weights can be shared and compared
     priors: list[SoftDirichlet]  # the shared fits, which are averaged
 
@@ -52,8 +65,8 @@ def paper_recipe(points: Points, encoding: Encoding, options: Options, shares: b
         walks.append(GaussianWalk(coordinates[span], copies, neighbours, steps))
     linear = Linear(encoding, ranked=False, factor=1.0)
     if shares:
-        return Recipe(walks, {}, linear, [SoftDirichlet(options.alpha, options.eta or 1.0)])
-    return Recipe(walks, {linear: 1.0}, linear, [])
+        return Recipe(walks, [], linear, [SoftDirichlet(options.alpha, options.eta or 1.0)])
+    return Recipe(walks, [Alone(linear, 1.0)], linear, [])
 
 
 def auto_recipe(points: Points, encoding: Encoding, options: Options, shares: bool) -> Recipe:
@@ -73,10 +86,10 @@ def auto_recipe(points: Points, encoding: Encoding, options: Options, shares: bo
     sample = points.sample(RADIAL_SAMPLE)
     z_scale = TaskScale(encoding(points.values, ranked=False), spans)
     sampled = rank_scale(ranks[sample], points.task[sample])
-    alone: dict[Basis, float] = {
-        **{Linear(encoding, False, spread, z_scale): 0.25 for spread in LINEAR_SPREADS},
-        Radial(encoding, rank_scale, sampled, RADIAL_SPREAD): 0.5,
-    }
+    cautious, bold = (Linear(encoding, False, spread, z_scale) for spread in LINEAR_SPREADS)
+    radial = Radial(encoding, rank_scale, sampled, RADIAL_SPREAD)
+    alone = [Alone(cautious, 0.25), Alone(bold, 0.25), Alone(radial, 0.5)]
+    alone.append(Alone(cautious, 0.25, fit_selected))
     # The prior depends on the order of the tasks, which is arbitrary, so average two orders.
     priors = [SoftDirichlet(options.alpha, options.eta or 0.3, back) for back in (False, True)]
     return Recipe(walks, alone, common, priors if shares else [])

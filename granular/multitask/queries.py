@@ -17,7 +17,7 @@ def points_to_label(fitted: Fitted, count: int) -> Indices:
     points = fitted.points
     labelled = np.zeros(len(points.task), bool)
     labelled[points.of_row[fitted.classes >= 0]] = True
-    top_two = np.sort(fitted.probabilities(points.values, points.task), axis=1)[:, -2:]
+    top_two = np.sort(fitted.point_probabilities, axis=1)[:, -2:]
     doubt = 1 - (top_two[:, 1] - top_two[:, 0])
     gains, chosen = [], []
     for span, walk in zip(points.spans, fitted.recipe.walks, strict=True):

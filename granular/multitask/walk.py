@@ -19,8 +19,10 @@ SMALL_GRAPH = 2_000  # up to this many points, dense arithmetic is faster and ne
 class Walk(ABC):
     """A walk of `steps` steps. A point that stands for several rows attracts as all of them."""
 
+    most_scanned = np.inf
+
     def __init__(self, coordinates: Floats, copies: Indices, neighbours: int, steps: int) -> None:
-        self.neighbours = Neighbours(coordinates, neighbours)
+        self.neighbours = Neighbours(coordinates, neighbours, self.most_scanned)
         self.copies, self.size = copies, len(copies)
         self.steps = steps if self.neighbours.count else 0
 
@@ -95,6 +97,8 @@ class MutualWalk(Walk):
     An outlier is nobody's neighbour, so its label stays with it and does not drain into a
     dense class.
     """
+
+    most_scanned = 4_096
 
     def _affinities(self, points: Indices, nearest: Indices) -> tuple[Floats, Floats]:
         mutual = np.empty(nearest.shape, bool)

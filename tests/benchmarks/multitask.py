@@ -41,10 +41,11 @@ def timed(work, *arguments):
     return work(*arguments), time.process_time() - start
 
 
-def single(folder, trials):
+def single(folder, trials, noise=0):
     records = []
     for name in SETS:
         X, y = single_task(folder, name)
+        X = np.column_stack([X, np.random.default_rng(0).normal(size=(len(X), noise))])
         for count, trial in np.ndindex(4, trials):
             partial = hide_labels(y, 20 * (count + 1), trial)
             model = PNBCClassifier().fit(X, partial)
@@ -59,7 +60,8 @@ def single(folder, trials):
             ]
     table = means(records, "method", "set")
     table["mean"] = table.mean(axis=1)
-    show("Accuracy on the unlabelled rows, over 20, 40, 60 and 80 labels", table, 1)
+    added = f", with {noise} noise columns" * bool(noise)
+    show(f"Accuracy on the unlabelled rows, over 20, 40, 60 and 80 labels{added}", table, 1)
 
 
 def with_their_terrain(groups):
@@ -183,6 +185,7 @@ def scale(_folder, _trials):
 if __name__ == "__main__":
     parts = {
         "single": single,
+        "noise": lambda folder, trials: single(folder, trials, noise=500),
         "landmine": landmines,
         "sharing": sharing,
         "queries": queries,

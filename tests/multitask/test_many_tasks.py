@@ -46,6 +46,16 @@ def test_sharing_helps_related_tasks_and_spares_others(weights, least):
     assert gain_from_sharing(*sites(weights)) > least
 
 
+def test_each_task_finds_its_own_column_among_noise():
+    X, y, partial = sites(np.eye(5)[:3], labels=40)
+    without_noise = MultitaskPNBCClassifier("site").fit(X, partial).transduction_
+    X = X.join(pd.DataFrame(np.random.default_rng(1).normal(size=(len(X), 200))).add_prefix("n"))
+    model = MultitaskPNBCClassifier("site").fit(X, partial)
+    assert model.leading_features(1)["feature"].tolist() == ["a", "b", "c"]
+    ours, best = ((one == y)[partial < 0].mean() for one in (model.transduction_, without_noise))
+    assert ours > best - 0.05
+
+
 def test_tasks_on_their_own_scales_are_not_harmed():
     X, y, partial = sites(np.random.default_rng(1).normal(size=(4, 5)), labels=20)
     X[list("abcde")] += 20 * X[["site"]].to_numpy()

@@ -21,6 +21,7 @@ def problem(n_classes):
         neighbourhoods=sparse.csr_array(sparse.block_diag(blocks)),
         support_spans=[slice(task * POINTS, (task + 1) * POINTS) for task in range(TASKS)],
         n_classes=n_classes,
+        starts=sparse.block_diag(blocks).toarray().argmax(axis=1),
     )
     theta = random.normal(size=(TASKS, 1 if n_classes == 2 else n_classes, FEATURES))
     return theta, random.normal(size=(TASKS * POINTS, FEATURES)), labels
@@ -102,7 +103,8 @@ def test_evidence_is_close_to_the_integral():
     random = np.random.default_rng(0)
     X = random.normal(size=(40, 2))
     y = (random.random(40) < expit(X[:, 0])).astype(int)
-    labels = Labels(y, np.zeros(40, int), sparse.eye_array(40, format="csr"), [slice(0, 40)], 2)
+    still = sparse.eye_array(40, format="csr")
+    labels = Labels(y, np.zeros(40, int), still, [slice(0, 40)], 2, np.arange(40))
     theta = maximise(X, labels, Independent())
     assert theta[0] == pytest.approx(
         LogisticRegression(fit_intercept=False).fit(X, y).coef_, abs=1e-2

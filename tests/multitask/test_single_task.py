@@ -105,8 +105,16 @@ def test_500_noise_columns_do_not_hide_the_signal():
     X, y, partial = two_clouds(400, 100)
     X = np.column_stack([X, np.random.default_rng(1).normal(size=(400, 500))])
     model = PNBCClassifier().fit(X, partial)
-    assert model.score(X[100:], y[100:]) > 0.65
+    logistic = LogisticRegression().fit(X[:100], y[:100]).score(X[100:], y[100:])
+    assert model.score(X[100:], y[100:]) > max(0.95, logistic)  # the best possible is 0.98
+    assert (model.transduction_ == y)[100:].mean() > 0.95
     assert set(model.leading_features(2)["feature"]) == {"x0", "x1"}
+
+
+def test_noise_alone_gives_no_confidence():
+    X, y = np.random.default_rng(0).normal(size=(200, 500)), np.arange(200) % 2
+    model = PNBCClassifier().fit(X, np.where(np.arange(200) < 40, y, -1))
+    assert model.predict_proba(X[40:]).max(axis=1).mean() < 0.7
 
 
 def test_units_do_not_matter():

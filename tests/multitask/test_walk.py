@@ -33,6 +33,17 @@ def test_neighbours_match_a_full_sort(features):
     assert (neighbours.of(np.arange(200)) == expected).all()
 
 
+def test_a_large_scan_keeps_to_cells_and_finds_most_true_neighbours(monkeypatch):
+    rows = cloud(1000, 3) @ cloud(3, 30)
+    scanned, scan = [], Neighbours._scan
+    monkeypatch.setattr(Neighbours, "_scan", lambda *a: scanned.append(len(a[1])) or scan(*a))
+    nearest = Neighbours(rows, 7, most_scanned=300).of(np.arange(1000))
+    assert scanned == [250] * 4
+    expected = cdist(rows, rows).argsort(axis=1)[:, 1:8]
+    assert (nearest[:, :, None] == expected[:, None]).any(axis=2).mean() > 0.85
+    assert (Neighbours(rows, 7, most_scanned=300).of(np.array([9, 3])) == nearest[[9, 3]]).all()
+
+
 def test_a_point_is_not_its_own_neighbour_among_ties():
     nearest = Neighbours(np.zeros((20, 2)), 3).of(np.arange(20))
     assert (nearest != np.arange(20)[:, None]).all()
