@@ -6,13 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from rich import box
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
-from rich.table import Table
 from rich.text import Text
 
 from granular.display.console import count, safe, text
+from granular.display.figures import plain_table
 from granular.model.names import cell_text
 
 if TYPE_CHECKING:
@@ -23,13 +22,10 @@ _WIDEST_NAME = 16
 _MOST_TASKS = 60  # rows of the table of tasks
 
 
-def hinton_view(graph: nx.Graph) -> RenderableType:
-    """The similarity of a `task_graph`'s labelled tasks, granule by granule."""
-    return _Hinton(graph)
-
-
 @dataclass(frozen=True)
-class _Hinton:
+class Hinton:
+    """The similarity of a `task_graph`'s labelled tasks, granule by granule."""
+
     graph: nx.Graph
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
@@ -83,7 +79,7 @@ def _sections(report: Mapping[str, Any], graph: nx.Graph) -> Iterator[Renderable
     if several:
         yield _granules(report["granules"])
     if graph.number_of_edges():
-        yield hinton_view(graph)
+        yield Hinton(graph)
     yield _tasks(report["tasks"], several)
     if report["label_next"]:
         yield _label_next(report["label_next"], several)
@@ -97,10 +93,10 @@ def _table(
     title: str, headings: Sequence[str], rows: Sequence[Sequence[str]], note: str = ""
 ) -> RenderableType:
     """A heading that starts with > is set to the right."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in headings:
-        right = heading.startswith(">")
-        table.add_column(heading.lstrip(">"), justify="right" if right else "left", no_wrap=right)
+    table = plain_table(*(heading.lstrip(">") for heading in headings), left=len(headings))
+    for column, heading in zip(table.columns, headings, strict=True):
+        if heading.startswith(">"):
+            column.justify, column.no_wrap = "right", True
     for row in rows:
         table.add_row(*map(text, row))
     return Group(Text(title, "bold"), table, *([Text(note, "dim")] if note else []))

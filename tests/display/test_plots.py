@@ -205,6 +205,11 @@ def test_graph_command_saves_a_picture(name, sign, tmp_path):
     assert sign in (tmp_path / name).read_bytes()
 
 
+def test_graph_command_checks_its_output_before_reading(tmp_path):
+    result = CliRunner().invoke(cli, ["graph", "absent.rules", "-o", str(tmp_path / "no/a.svg")])
+    assert result.exit_code == 2 and "folder does not exist" in result.stderr
+
+
 def test_hinton_areas_are_in_proportion(ax):
     (squares,) = plot.hinton(tasks("abcd"), ax=ax).collections
     areas = [np.prod(square.get_extents().size) for square in squares.get_paths()]

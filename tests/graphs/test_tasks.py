@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 
 import granular
 from granular.display.console import plain_text
-from granular.display.tasks import hinton_view
+from granular.display.tasks import Hinton
 from granular.graphs.task_rules import granule_rules
 from granular.graphs.tasks import task_granules, task_graph
 from granular.multitask import MultitaskPNBCClassifier
@@ -81,11 +81,11 @@ def test_takes_a_pipeline_and_refuses_an_unfitted_model(opposed):
 
 
 def test_hinton_diagram_shows_the_blocks(opposed):
-    lines = plain_text(hinton_view(opposed[2])).splitlines()
+    lines = plain_text(Hinton(opposed[2])).splitlines()
     rows = {line[0]: line.split("│")[1:] for line in lines if "│" in line}
     assert list(rows) == list("acebdf")
     assert rows["a"][0] == "█ █ █ " and not set(rows["a"][1]) & set("■█")
-    assert "wider" in plain_text(hinton_view(opposed[2]), width=10)
+    assert "wider" in plain_text(Hinton(opposed[2]), width=10)
 
 
 def test_rule_files_state_their_true_agreement(opposed):

@@ -31,7 +31,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Show how the classes relate: as declared and, with a table, by their degrees."""
-    from granular.files import refuse_to_replace
+    from granular.files import check_output
     from granular.graphs.classes import class_graph
     from granular.loading import load
 
@@ -39,7 +39,7 @@ def command(
     if output is not None:
         if kind not in ("svg", "png", "graphml"):
             raise FileError(f"cannot tell how to write {output}; end it in .svg, .png or .graphml")
-        refuse_to_replace(output, path, data or path)
+        check_output(output, path, data or path)
     rules, table = load(path), None
     if data is not None:
         from granular.tables import declared_types, read_table

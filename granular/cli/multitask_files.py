@@ -1,0 +1,117 @@
+"""The files that `granular multitask` reads and writes."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import pandas as pd
+
+from granular.cli.output import print_note
+from granular.errors import DataError, FileError
+from granular.files import check_output
+from granular.graphs.task_report import row_records, score_report, scored
+from granular.graphs.tasks import task_granules
+from granular.model.names import NameIndex
+from granular.model.statements import NumericInput
+from granular.multitask import MultitaskPNBCClassifier
+from granular.tables import TrainingTable, extend_table, read_table, read_training
+from granular.tables.labels import read_labels, unify_spellings
+from granular.tables.writing import output_suffix
+
+_RULE_FILES = "granule-*.rules"
+
+
+def check_tables(jobs: list[tuple[str, str | None]]) -> None:
+    """A job is a table and where to save it, if anywhere."""
+    saved = [(source, output) for source, output in jobs if output]
+    if len({Path(output).resolve() for _, output in saved}) < len(saved):
+        raise FileError("-o and --score-output name the same file")
+    for source, output in saved:
+        output_suffix(output)
+        check_output(output, *(source for source, _ in jobs))
+        if source == "-" or Path(source).is_fifo():
+            raise FileError(f"writing {output} reads the table twice, so give a file, not a pipe")
+
+
+def check_folder(folder: Path, force: bool) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise FileError(f"--rules takes a folder, and {folder} is a file")
+    for path in sorted(folder.glob(_RULE_FILES)):
+        check_output(path, force=force)
+
+
+def read_task_table(
+    data: str, target: str, task: str | None, columns: dict[str, Any], reading: dict[str, Any]
+) -> TrainingTable:
+    if task is None:
+        return read_training(data, [target], keep_unlabelled=True, **columns, **reading)
+    if NameIndex([target, *columns["ignore"]]).matches(task):
+        raise DataError(f"{task!r} is the task, so it cannot also be the target or be ignored")
+    # As a category the task keeps its spelling, and is never left out as an identifier.
+    columns = columns | {"categorical": [task, *columns["categorical"]]}
+    columns["features"] = columns["features"] and [task, *columns["features"]]
+    try:
+        table = read_training(data, [target], keep_unlabelled=True, **columns, **reading)
+    except DataError as error:
+        option, _, cause = str(error).partition(": ")
+        if option.startswith("--") and f"no column {task!r}" in cause:
+            raise DataError(f"--task: {cause}") from None
+        raise
+    for name in NameIndex(table.X.columns).matches(task):
+        table.X[name] = unify_spellings(table.X[name])
+    return table
+
+
+def save_answers(source: str, output: str, answers: pd.DataFrame, reading: dict[str, Any]) -> None:
+    extend_table(source, lambda rows: answers.loc[rows.index], output, **reading)
+    if output != "-":
+        print_note(f"Saved {output}.")
+
+
+def score_table(
+    model: MultitaskPNBCClassifier,
+    path: str,
+    output: str | None,
+    target: str,
+    reading: dict[str, Any],
+) -> dict[str, Any]:
+    numbers = [declared.name for declared in model.inputs_ if isinstance(declared, NumericInput)]
+    words = [target, *(name for name in model.feature_names_in_ if name not in numbers)]
+    reading = reading | {"numbers": numbers, "categories": words}
+    frame = read_table(path, file_rows=True, **reading)
+    try:
+        answers = scored(model, frame)
+    except DataError as error:
+        raise DataError(f"{path}: {error}") from None
+    if output:
+        save_answers(path, output, answers, reading)
+    name = NameIndex(frame.columns).find(target)
+    truth = None if name is None else read_labels(frame[name], as_written=False)
+    summary = score_report(answers, truth, model.classes_.tolist())
+    return {"file": path, **summary, "predictions": row_records(answers)}
+
+
+def save_rules(
+    model: MultitaskPNBCClassifier, table: TrainingTable, graph: nx.Graph, folder: Path
+) -> list[dict[str, Any]]:
+    from granular.graphs.task_rules import granule_rules  # the learner is slow to import
+
+    learned = granule_rules(model, table.X, task_granules(graph), str(table.y.name))
+    folder.mkdir(parents=True, exist_ok=True)
+    files = {folder / f"granule-{one.granule.number}.rules": one for one in learned}
+    for path, one in files.items():
+        one.rules.save(path)
+    for path in sorted(set(folder.glob(_RULE_FILES)) - set(files)):
+        print_note(f"{path} is from an earlier run and belongs to none of these granules.")
+    return [
+        {
+            "granule": one.granule.number,
+            "file": str(path),
+            "rules": len(one.rules.model.rules),
+            "agreement": one.agreement,
+            "by_class": one.by_class,
+        }
+        for path, one in files.items()
+    ]
