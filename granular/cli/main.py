@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import os
 import pkgutil
@@ -14,9 +16,9 @@ import rich_click as click
 from click import Command, Context
 
 from granular.cli import commands
+from granular.cli.output import BAD_INPUT, print_error
 from granular.errors import GranularError
 
-BAD_INPUT = 2
 _SIGNALLED = 128  # shells report a signal as this plus its number
 _BROKEN_PIPE = 13
 
@@ -52,8 +54,6 @@ class _Commands(click.RichGroup):
             _discard_output()
             ctx.exit(_SIGNALLED + _BROKEN_PIPE)
         except (GranularError, OSError) as error:
-            from granular.cli.output import print_error
-
             print_error(error)
             if isinstance(error, OSError):
                 _discard_output()
@@ -77,6 +77,10 @@ def granular() -> None:
 
 
 def main() -> None:
+    # Imports make many objects and little garbage. Collecting them every 700, and again on exit,
+    # would take a fifth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

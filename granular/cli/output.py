@@ -10,6 +10,8 @@ import rich_click as click
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
+CHECK_FAILED, BAD_INPUT = 1, 2  # exit statuses
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 invalid_option = click.option(
     "--invalid",

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from prompt_toolkit.application import create_app_session
 from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
@@ -12,6 +13,7 @@ from prompt_toolkit.input import create_pipe_input
 from prompt_toolkit.output import DummyOutput
 
 import granular
+from granular.cli.main import granular as cli
 from granular.cli.repl import loop
 from granular.cli.repl.commands import execute
 from granular.cli.repl.completion import NameCompleter
@@ -177,8 +179,79 @@ def test_the_prompt_keeps_a_private_history_and_warns_before_leaving(session, mo
 def test_it_runs_from_a_pipe(session):
     command = [sys.executable, "-m", "granular", "repl", "satisfaction.rules"]
     done = subprocess.run(command, input=b"oops\xff\nage=30 hours=47\ndrop 2", capture_output=True)
-    assert done.returncode == 0 and b"positive 0.67" in done.stdout
-    assert b"unsaved changes" in done.stderr
+    assert done.returncode == 2 and b"positive 0.67" in done.stdout
+    assert b"unsaved changes" in done.stderr and b"Line 1 of the input failed." in done.stderr
+
+
+def piped(script):
+    return CliRunner().invoke(cli, ["repl", "satisfaction.rules"], input=script)
+
+
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [
+        ("\ufeffage=30\n# a note\n\ncheck\npredict --help", 0),
+        ("drop Rule 1\ncheck\nundo", 1),
+        ("drop Rule 1\ncheck\nagee=3", 2),
+        ("if age is old", 2),
+        ("quit\noops", 0),
+    ],
+)
+def test_a_script_can_tell_how_it_went(script, status, session):
+    assert piped(script).exit_code == status
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_piped_statement_continues_as_in_a_file(newline, session):
+    path = Path("satisfaction.rules")
+    path.write_bytes(path.read_bytes().replace(b"\n", newline.encode()))
+    rule = "extra:\nif (age > 70  # retired\n  or hours < 5)\nthen neutral,\n  negative\nwith 0.5\n"
+    test = "expect age = 99,\nhours = 99\n  gives neutral 0.5\n"
+    script = (
+        f"{rule}{test}replace Rule 1 if age is young\n# why\n  and hours > 41 then positive\nsave"
+    )
+    result = piped(script.replace("\n", newline))
+    assert result.exit_code == 0, result.output
+    saved = path.read_bytes().decode()
+    assert rule in saved.replace(newline, "\n") and test in saved.replace(newline, "\n")
+    assert "\n" not in saved.replace(newline, "")
+    assert granular.load(path).strengths({"age": 20, "hours": 42})["Rule 1"] == 1
+
+
+def test_an_unfinished_statement_does_not_swallow_the_next_command(session):
+    result = piped("age=30 hours=47\nif (age is old then neutral\nwhy neutral")
+    assert "Rule 4 gives 0.33" in result.stdout and "Line 2 of the input failed." in result.stderr
+
+
+def test_a_script_with_a_mistake_does_not_replace_a_file_by_half_its_edits(session):
+    before = Path("satisfaction.rules").read_text()
+    result = piped("drop Rule 1\nif age is yuong then positive\nsave\nsave new.rules")
+    assert "line 2 failed" in result.stderr
+    assert Path("satisfaction.rules").read_text() == before and Path("new.rules").exists()
+
+
+def test_an_interrupt_ends_a_script(session, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(granular.RuleBase, "query", interrupted)
+    assert piped("age=30\nsave new.rules").exit_code == 130 and not Path("new.rules").exists()
+
+
+def test_the_command_lines_exports_use_the_unsaved_rules(say):
+    assert "no table yet" in say("predict")
+    say("load contact-lenses.rules", "table contact-lenses.csv", "drop dry eyes")
+    assert "Classified 24 rows" in say("predict out.csv --reasons 1")
+    assert "tear-prod-rate,lenses,best,status" in say("predict")
+    assert "24 rows" in say("graph")
+    assert "would replace the input" in say("predict contact-lenses.csv")
+    assert "would replace the input" in say("convert contact-lenses.rules --force")
+    assert "as in 'report out.html'" in say("report")
+    say("report out.html", "convert out.sql --table eyes", "save now.rules")
+    for made in ("out.html", "out.sql"):
+        assert granular.load("now.rules").fingerprint in Path(made).read_text("utf-8")
+    CliRunner().invoke(cli, "predict now.rules contact-lenses.csv -o same.csv --reasons 1")
+    assert Path("out.csv").read_text() == Path("same.csv").read_text()
 
 
 def test_undo_after_saving_elsewhere_does_not_aim_at_the_first_file(say):

@@ -6,7 +6,14 @@ import sys
 
 import rich_click as click
 
-from granular.cli.output import json_option, print_error, print_json, print_view
+from granular.cli.output import (
+    BAD_INPUT,
+    CHECK_FAILED,
+    json_option,
+    print_error,
+    print_json,
+    print_view,
+)
 
 
 @click.command("fmt")
@@ -42,4 +49,4 @@ def command(paths: tuple[str, ...], check: bool, as_json: bool) -> None:
         for path in changed:
             print_view(text(f"{'would reformat' if check else 'reformatted'} {path}"))
     if failed or (check and changed):
-        sys.exit(2 if failed else 1)
+        sys.exit(BAD_INPUT if failed else CHECK_FAILED)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 import rich_click as click
 
 
@@ -15,4 +17,4 @@ def command(path: str | None) -> None:
     session = Session()
     if path is not None:
         session.workspace.open(path)
-    run(session)
+    sys.exit(run(session))

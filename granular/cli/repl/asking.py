@@ -6,7 +6,8 @@ from rich.console import Group
 
 from granular.cli.assignments import read_assignments
 from granular.cli.output import print_note, print_view
-from granular.cli.repl.session import Line, Session, assignment_words
+from granular.cli.repl.lines import Line, assignment_words
+from granular.cli.repl.session import Session
 from granular.display.console import text
 from granular.display.degrees import answer_view, bars
 from granular.display.explanation import class_view, values_view

@@ -6,7 +6,8 @@ import granular
 from granular.cli.output import print_view
 from granular.cli.repl.asking import find_name
 from granular.cli.repl.data import frame
-from granular.cli.repl.session import Line, Session, split_words
+from granular.cli.repl.lines import Line, split_words
+from granular.cli.repl.session import Session
 from granular.errors import GranularError
 
 
@@ -16,6 +17,7 @@ def check(session: Session, _line: Line) -> None:
     with progress_bar("Checking") as progress:
         findings = granular.check(session.rules, progress=progress)
     print_view(findings)
+    session.check_failed |= not findings.passed
 
 
 def why_not(session: Session, line: Line) -> None:

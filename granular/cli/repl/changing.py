@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from difflib import unified_diff
+from pathlib import Path
 
 from granular.cli.output import print_note, print_view
 from granular.cli.repl.asking import answer
 from granular.cli.repl.document import Document
-from granular.cli.repl.session import Line, Session
+from granular.cli.repl.lines import Line
+from granular.cli.repl.session import Session
 from granular.display.console import count, text
 from granular.errors import GranularError
+from granular.files import refuse_to_replace
 from granular.language.scanner import STARTS, starts_term
 from granular.language.tokens import tokenize
 from granular.model.names import listing
@@ -85,12 +88,14 @@ def load(session: Session, line: Line) -> None:
 
 
 def save(session: Session, line: Line) -> None:
-    from granular.files import refuse_to_replace
-
-    if line.rest:
-        refuse_to_replace(line.path, *session.table_arguments[:1])
-    session.workspace.save(line.path or None, line.forced)
-    print_note(f"Saved {session.workspace.document.path}.")
+    if not (path := line.path or session.workspace.document.path):
+        raise GranularError("give a file name, as in 'save my.rules'")
+    refuse_to_replace(path, *session.table_arguments[:1])
+    if session.failed_lines and not line.forced and Path(path).is_file():
+        failed = session.failed_lines[0]  # so the rules may have only half of a script's edits
+        raise GranularError(f"line {failed} failed, so {path} stays as it is; 'save!' insists")
+    session.workspace.save(path, line.forced)
+    print_note(f"Saved {path}.")
 
 
 def leave(session: Session, line: Line) -> None:

@@ -4,20 +4,28 @@ from __future__ import annotations
 
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 from rich.table import Column, Table
 
 from granular.cli.output import print_error, print_note, print_view
-from granular.cli.repl import asking, auditing, changing, data
-from granular.cli.repl.session import Command, Line, Session
+from granular.cli.repl import asking, auditing, changing, data, exporting
+from granular.cli.repl.lines import Line, starts_statement
+from granular.cli.repl.session import Session
 from granular.display.console import text
 from granular.errors import GranularError
 from granular.files import TABLE_SUFFIXES
-from granular.language.scanner import STARTS, starts_label, starts_term
 from granular.language.tokens import tokenize
 from granular.model.names import suggestion
+
+
+class Command(NamedTuple):
+    usage: str
+    summary: str
+    run: Callable[[Session, Line], None]
 
 
 def _help(_session: Session, _line: Line) -> None:
@@ -29,6 +37,7 @@ def _help(_session: Session, _line: Line) -> None:
         table.add_row(text(f"{name} {command.usage}"), text(command.summary))
     print_view(table)
     print_note("RULE is a label or 'line 12'. A '!' as in 'quit!' discards or overwrites.")
+    print_note("learn, predict, graph, report and convert have options; see 'learn --help'.")
 
 
 def _load(session: Session, line: Line) -> None:
@@ -54,8 +63,12 @@ COMMANDS = {
     "undo": Command("", "Take back the last change.", changing.undo),
     "table": Command("DATA", "Open a table.", data.table),
     "row": Command("N", "Take the values from the table's row N, counted from 1.", data.row),
-    "learn": Command("COLUMN", "Learn rules from the table; see 'learn --help'.", data.learn),
+    "learn": Command("COLUMN", "Learn rules from the table.", data.learn),
     "evaluate": Command("[COLUMN]", "Score the rules on the table.", auditing.evaluate),
+    "predict": Command("[OUT]", "Classify the table's rows.", exporting.predict),
+    "graph": Command("[OUT]", "Show how the classes relate.", exporting.with_any_table),
+    "report": Command("OUT.html", "Write a page for a reviewer.", exporting.with_any_table),
+    "convert": Command("OUT", "Export the rules as .sql or .fll.", exporting.convert),
     "load": Command("FILE", "Open a rule file or a table.", _load),
     "reload": Command("", "Read the rule file again.", changing.load),
     "save": Command("[FILE]", "Write the rules, with their comments.", changing.save),
@@ -63,12 +76,13 @@ COMMANDS = {
     "quit": Command("", "Leave; so does Ctrl-D.", changing.leave),
 }
 _ALIASES = {"exit": "quit", "q": "quit", "?": "help", "explain": "why", "rules": "show"}
+VERBS = {*COMMANDS, *_ALIASES}
 
 
-def execute(session: Session, typed: str) -> None:
-    """Carry out one line. Whatever goes wrong is printed, and the session goes on."""
+def execute(session: Session, typed: str) -> bool:
+    """Carry out one entry, and say whether that worked. A mistake is printed, and ends nothing."""
     try:
-        _dispatch(session, typed.strip().removeprefix("\ufeff"))
+        _dispatch(session, typed.strip())
     except BrokenPipeError:
         raise
     except (GranularError, OSError) as error:
@@ -76,22 +90,20 @@ def execute(session: Session, typed: str) -> None:
     except click.ClickException as error:
         print_error(GranularError(error.format_message()))
     except click.exceptions.Exit:  # after a command's --help
-        return
-    except KeyboardInterrupt:
-        print_note("Interrupted.")
+        return True
     except Exception:  # a fault of ours must not cost the user's edits
         traceback.print_exc(file=sys.stderr)
+    else:
+        return True
+    return False
 
 
 def _dispatch(session: Session, typed: str) -> None:
-    if not typed or typed.startswith("#"):
-        return
-    line, tokens = Line.of(typed), tokenize(typed)
+    line = Line.of(typed)
     verb = _ALIASES.get(line.verb, line.verb)
-    assigns = tokens[1:] and tokens[1].text == "=" and not starts_term(tokens)
     if verb in COMMANDS and not line.rest.startswith("="):
         COMMANDS[verb].run(session, line)
-    elif not assigns and (tokens[0].type in STARTS or starts_label(tokens) or starts_term(tokens)):
+    elif starts_statement(tokenize(typed)):
         changing.add(session, Line("add", False, typed))
     elif "=" in typed:
         asking.assign(session, typed.removeprefix("query "))

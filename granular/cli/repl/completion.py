@@ -17,6 +17,7 @@ from granular.language.tokens import spell, tokenize
 from granular.model.model import Model
 from granular.model.statements import CategoricalInput
 
+_TAKE_A_PATH = ("load", "table", "save", "diff", "predict", "graph", "report", "convert")
 _LAST_WORD = re.compile(r'(?:"[^"]*"|[^\s=,("])*(?:"[^"]*)?$')
 
 
@@ -29,7 +30,7 @@ class NameCompleter(Completer):
     ) -> Iterable[Completion]:
         typed = document.text_before_cursor.lstrip()
         verb, space, rest = typed.partition(" ")
-        if space and verb.rstrip("!") in ("load", "table", "save"):
+        if space and verb.rstrip("!") in _TAKE_A_PATH:
             yield from PathCompleter(expanduser=True).get_completions(
                 Document(rest), complete_event
             )

@@ -12,7 +12,8 @@ from granular.cli.output import print_note
 from granular.cli.repl.asking import answer
 from granular.cli.repl.changing import answer_again
 from granular.cli.repl.document import Document
-from granular.cli.repl.session import Line, Session
+from granular.cli.repl.lines import Line
+from granular.cli.repl.session import Session
 from granular.cli.table_options import table_options
 from granular.display.console import count
 from granular.engine.rows import locate_inputs
@@ -38,7 +39,7 @@ def _read(types: dict[str, Any], data: str, reading: dict[str, Any]) -> pd.DataF
     return read_table(data, **types, **reading)
 
 
-def _invoke(
+def invoke(
     command: click.Command, arguments: list[str], given: object = None
 ) -> tuple[Any, dict[str, Any]]:
     """Run one of the command line's own commands; returns its result and its options."""
@@ -50,13 +51,12 @@ def frame(session: Session, arguments: list[str] | None = None) -> pd.DataFrame:
     """The table, read again whenever the rules declare other types for its columns."""
     from granular.tables import declared_types
 
-    if not (arguments or session.table_arguments):
-        raise GranularError("there is no table yet; open one, as in 'table people.csv'")
+    source = arguments or session.require_table()
     types = declared_types(session.workspace.document.rules.model)
     if arguments or session.table is None or session.table[0] != types:
-        read, _ = _invoke(_read, arguments or session.table_arguments, types)
+        read, _ = invoke(_read, source, types)
         session.table = types, read.set_axis(range(1, len(read) + 1))  # as `row N` counts
-        session.table_arguments = arguments or session.table_arguments
+        session.table_arguments = source
     return session.table[1]
 
 
@@ -107,20 +107,16 @@ def learn(session: Session, line: Line) -> None:
 
     session.require_saved(line)
     words = line.words
-    if (
-        words
-        and not words[0].startswith("-")
-        and not _is_file(words[0])
-        and "--target" not in words
-    ):
-        words.insert(0, "--target")
-    if words[:1] and not words[0].startswith("-"):
+    names_first = bool(words) and not words[0].startswith("-")
+    if names_first and not _is_file(words[0]) and "--target" not in words:
+        words, names_first = ["--target", *words], False
+    if names_first:
         source = words[:1]
     elif session.table_arguments or "--help" in words:
         source, words = session.table_arguments, session.table_arguments + words
     else:
         raise GranularError("open a table first, or write 'learn DATA --target COLUMN'")
-    rules, options = _invoke(command, words)
+    rules, options = invoke(command, words)
     session.workspace.change(Document.of(str(rules)))
     if options["output"]:
         session.workspace.note_saved(options["output"])

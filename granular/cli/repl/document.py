@@ -12,7 +12,7 @@ from granular.language import editing
 from granular.language.figures import without_figures
 from granular.language.limits import MAX_FILE_BYTES
 from granular.language.phrases import label_text
-from granular.language.scanner import RULE_STARTS, starts_term
+from granular.language.scanner import RULE_STARTS, split_lines, starts_term
 from granular.language.tokens import tokenize
 from granular.loading import load
 from granular.model.names import NameIndex, listing
@@ -63,7 +63,7 @@ class Document:
 
     def with_replaced(self, statement: Statement, line: str) -> Document:
         """The label and the comment stay unless the new line has its own; stale figures go."""
-        tokens = tokenize(line)
+        line, tokens = self._with_own_breaks(line), tokenize(line)
         if isinstance(statement, Rule) and statement.label and tokens[0].type in RULE_STARTS:
             line = f"{label_text(statement.label)}: {line}"
         comment = without_figures(statement.layout.beside)
@@ -73,6 +73,7 @@ class Document:
 
     def with_added(self, line: str) -> Document:
         """A rule goes below the last rule, a term below its input, and the rest at the end."""
+        line = self._with_own_breaks(line)
         tokens, rules = tokenize(line), self.rules.model.rules
         if starts_term(tokens):
             return self._with_term(None, tokens[0].name, line)
@@ -81,6 +82,9 @@ class Document:
         is_rule = any(token.type in RULE_STARTS for token in tokens)
         after = rules[-1] if rules and is_rule else None
         return self.of(editing.inserted(self.text, after, line), self.path)
+
+    def _with_own_breaks(self, lines: str) -> str:
+        return ("\r\n" if "\r\n" in self.text else "\n").join(split_lines(lines))
 
     def _with_term(self, variable: str | None, name: str, line: str) -> Document:
         model = self.rules.model
@@ -134,10 +138,7 @@ class Workspace:
         if self.document.path is not None:
             self._on_disk[_key(path)] = self.document.text
 
-    def save(self, path: str | None, force: bool) -> None:
-        path = path or self.document.path
-        if path is None:
-            raise GranularError("give a file name, as in 'save my.rules'")
+    def save(self, path: str, force: bool) -> None:
         require_own_format(path)
         if not force and Path(path).is_file():
             known = self._on_disk.get(_key(path))

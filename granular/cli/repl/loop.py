@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from granular.cli.output import print_note
-from granular.cli.repl.commands import execute
+from granular.cli.output import BAD_INPUT, CHECK_FAILED, print_note
+from granular.cli.repl.commands import VERBS, execute
+from granular.cli.repl.lines import entries
 from granular.cli.repl.session import Session
-from granular.display.console import safe
+from granular.display.console import count, safe
+from granular.language.scanner import split_lines
 
 if TYPE_CHECKING:
     from prompt_toolkit.history import History
 
-_CONTINUATION = re.compile(r"\s*\n\s*(?=(?:and|or|then|with|gives)\s)", re.IGNORECASE)
 
-
-def run(session: Session) -> None:
+def run(session: Session) -> int:
+    """Returns the exit status. At a prompt it is 0, since the user has seen every mistake."""
     try:
-        _prompt(session) if sys.stdin.isatty() else _pipe(session)
+        if sys.stdin.isatty():
+            _prompt(session)
+            return 0
+        return _pipe(session)
     finally:
         if session.workspace.unsaved and not session.finished:
             print_note(
@@ -29,12 +32,19 @@ def run(session: Session) -> None:
             )
 
 
-def _pipe(session: Session) -> None:
-    for line in sys.stdin.buffer:
-        execute(session, line.decode(errors="replace"))
+def _pipe(session: Session) -> int:
+    lines = (line.decode(errors="replace") for line in sys.stdin.buffer)
+    for number, entry in entries(lines, VERBS):
+        if not execute(session, entry):
+            session.failed_lines.append(number)
         sys.stdout.flush()
         if session.finished:
-            return
+            break
+    if failed := session.failed_lines:
+        others = f", and {count(len(failed) - 1, 'later line')}" if failed[1:] else ""
+        print_note(f"Line {failed[0]} of the input failed{others}.")
+        return BAD_INPUT
+    return CHECK_FAILED if session.check_failed else 0
 
 
 def _prompt(session: Session) -> None:
@@ -61,8 +71,11 @@ def _prompt(session: Session) -> None:
             warned = True
             continue
         warned = False
-        for line in _CONTINUATION.sub(" ", typed).splitlines():  # several, if they were pasted
-            execute(session, line)
+        try:
+            for _, entry in entries(split_lines(typed), VERBS):  # several, if they were pasted
+                execute(session, entry)
+        except KeyboardInterrupt:
+            print_note("Interrupted.")
 
 
 def _history() -> History:
