@@ -51,8 +51,7 @@ def _collect(inquiry: Inquiry, output: Output, level: float, found: list[Example
             return False
         elsewhere.append(negate(every(within(*side) for side in example.box.items())))
         room -= max(2, len(example.box)) if len(example.box) < _LONG_REGION else room
-    if not found:
-        inquiry.doubt("gap", output.layout.line, prover.network.doubt(gates))
+    inquiry.doubt("gap", output.layout.line, prover.network.doubt(gates))
     return False
 
 

@@ -22,6 +22,8 @@ Term: TypeAlias = Any  # z3 has no type annotations
 class Encoding:
     """A gate that is not linear becomes a variable of its own, listed in `loose`.
 
+    So does each linear step of a let, since it is rounded.
+
     `facts` holds what is known of each gate's variable. They are true of the real gate, so what is
     impossible here is impossible; what is possible here may not be.
     """
@@ -172,16 +174,11 @@ class Encoding:
 
     def _linear(self, gate: int, terms: list[Term]) -> Term | None:
         op, operands, detail = self.network.gates[gate]
-        varies = [self.network.varies[operand] for operand in operands]
         match op:
             case Op.CONSTANT:
                 return self.number(detail)
-            case Op.ADD | Op.SUBTRACT:
-                return terms[0] + terms[1] if op is Op.ADD else terms[0] - terms[1]
-            case Op.MULTIPLY if not all(varies):
-                return terms[0] * terms[1]
-            case Op.DIVIDE if not varies[1]:
-                return terms[0] / terms[1]
+            case _ if self.network.is_linear(gate):
+                return self.variable(f"gate {gate}")
             case Op.TEST | Op.MISSING:
                 (value,) = operands
                 holds = self.within(value, detail) if op is Op.TEST else self.unknown(value)

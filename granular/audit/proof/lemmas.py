@@ -44,11 +44,9 @@ class Lemmas:
                 cut = spans.exact(spans.as_written(place)[0])
                 self._encoding.facts[value] += self._plane(value, cut, Fraction(0))
 
-    def correct(self, gate: int, value_of: Callable[[Term], Fraction]) -> list[Term]:
-        """Facts that rule out the solver's mistake about a gate, if it made one."""
-        found = list(self._against(gate, value_of))
-        self._encoding.facts[gate] += found
-        return found
+    def correct(self, gate: int, value_of: Callable[[Term], Fraction]) -> None:
+        """Rule out the solver's mistake about a gate, if it made one."""
+        self._encoding.facts[gate] += self._against(gate, value_of)
 
     def _factors(self, gate: int) -> tuple[Term, Term, Term]:
         """The gate as x * y = z."""

@@ -17,6 +17,7 @@ from granular.audit.proof.spans import (
     exact,
     first_float,
     first_where,
+    shortened,
     union,
 )
 from granular.engine.evaluator import Evaluator
@@ -112,7 +113,7 @@ def _curved_parts(shape: Shape, level: float, strictly: bool) -> Iterator[tuple[
     def flip(low: float, high: float, rises: bool) -> float:
         place = first_where(lambda x: passes(x) == rises, low, high)
         # Rounding must not move a cut off a number at which the curve has exactly this degree.
-        near = round(float(f"{place:.12g}"), 12)
+        near = shortened(place)
         if level < 1 and low <= near <= high and abs(degree(near) - level) < 1e-14 * level:
             return after(near) if rises == strictly else near
         return place

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable
+import math
+import operator
+import sys
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 from granular.audit.proof import spans
 from granular.audit.proof.space import Space
@@ -17,6 +21,13 @@ from granular.model.statements import CategoricalInput
 LOWER, UPPER = 0, 1
 ANDS = frozenset({Op.MIN, Op.PRODUCT, Op.LUKASIEWICZ})
 ORS = frozenset({Op.MAX, Op.PROBABILISTIC_SUM, Op.BOUNDED_SUM})
+ARITHMETIC: dict[Op, Callable[[Any, Any], Any]] = {
+    Op.ADD: operator.add,
+    Op.SUBTRACT: operator.sub,
+    Op.MULTIPLY: operator.mul,
+    Op.DIVIDE: operator.truediv,
+}
+_OTHER_OPERATORS = (ANDS | ORS) - {Op.MIN, Op.MAX}
 _LEAVES = frozenset({Op.SHAPE, Op.TEST, Op.CATEGORY})
 
 
@@ -52,7 +63,7 @@ class Network:
         self.gates: list[Gate] = []
         self.crisp: list[bool] = []  # whether a degree is only ever 0 or 1
         self.may_be_unknown: list[bool] = []  # of values
-        self.varies: list[bool] = []
+        self.sums: set[int] = set()  # linear gates that more than other linear gates read
         self._doubts: list[str | None] = []
         self._positions: dict[Gate, int] = {}
         self.zero, self.one = self._add(Op.CONSTANT, (), 0.0), self._add(Op.CONSTANT, (), 1.0)
@@ -84,6 +95,15 @@ class Network:
     def doubt(self, gates: Iterable[int]) -> str | None:
         """Why a statement about these gates cannot count as proven, if it cannot."""
         return next(filter(None, map(self._doubts.__getitem__, gates)), None)
+
+    def is_linear(self, gate: int) -> bool:
+        """Whether a gate adds, subtracts, or scales by a float of full precision."""
+        op, operands, _ = self.gates[gate]
+        if op is not Op.MULTIPLY and op is not Op.DIVIDE:
+            return op in ARITHMETIC
+        kind, _, factor = self.gates[operands[1]]
+        is_zero = factor == 0 and op is Op.MULTIPLY
+        return kind is Op.CONSTANT and (is_zero or abs(factor) >= sys.float_info.min)
 
     def parts(self, op: Op, gate: int) -> tuple[int, ...]:
         """What an operation joins to make a gate: the gate alone, if it is of another kind."""
@@ -120,6 +140,8 @@ class Network:
         return self._gate(Op.MIN, (leaf, known)), self._gate(Op.MAX, (leaf, missing))
 
     def _gate(self, op: Op, operands: tuple[int, ...], detail: Hashable = None) -> int:
+        if op in ARITHMETIC:
+            return self._step(op, *operands)
         if op is Op.MISSING and not self.may_be_unknown[operands[0]]:
             return self.zero
         if op in (Op.VERY, Op.SOMEWHAT) and self.crisp[operands[0]]:
@@ -136,6 +158,15 @@ class Network:
         distinct = tuple(dict.fromkeys(parts))
         return self._add(op, distinct) if distinct[1:] else distinct[0]
 
+    def _step(self, op: Op, left: int, right: int) -> int:
+        """Only rewrites that floats allow: constants are worked out, and `a + b` is `b + a`."""
+        a, b = self.gates[left], self.gates[right]
+        if a.op is b.op is Op.CONSTANT and not math.isnan(own := computed(op, a.detail, b.detail)):
+            return self._add(Op.CONSTANT, (), own)
+        if op is Op.ADD or op is Op.MULTIPLY:
+            left, right = sorted((left, right), key=lambda g: (self.gates[g].op is Op.CONSTANT, g))
+        return self._add(op, (left, right))
+
     def _add(self, op: Op, operands: tuple[int, ...] = (), detail: Hashable = None) -> int:
         gate = Gate(op, operands, detail)
         position = self._positions.setdefault(gate, len(self.gates))
@@ -143,8 +174,9 @@ class Network:
             self.gates.append(gate)
             self.crisp.append(self._is_crisp(gate))
             self.may_be_unknown.append(self._can_lack_value(gate))
-            self.varies.append(op is Op.INPUT or any(self.varies[each] for each in operands))
-            self._doubts.append(self._own_doubt(gate) or self.doubt(operands))
+            self._doubts.append(self._own_doubt(position) or self.doubt(operands))
+            if op not in ANDS and op not in ORS and not self.is_linear(position):
+                self.sums.update(filter(self.is_linear, operands))
         return position
 
     def _is_crisp(self, gate: Gate) -> bool:
@@ -165,14 +197,17 @@ class Network:
                 return True
         return any(self.may_be_unknown[operand] for operand in gate.operands)
 
-    def _own_doubt(self, gate: Gate) -> str | None:
-        if gate.op in (ANDS | ORS) - {Op.MIN, Op.MAX}:
-            return f"the rules use the operator {gate.op.name.lower().replace('_', '-')}"
-        if gate.op in (Op.MULTIPLY, Op.DIVIDE):
-            left, right = (self.varies[operand] for operand in gate.operands)
-            if right and (left or gate.op is Op.DIVIDE):
-                return "a let is not linear"
-        return None
+    def _own_doubt(self, gate: int) -> str | None:
+        op = self.gates[gate].op
+        if op in _OTHER_OPERATORS:
+            return f"the rules use the operator {op.name.lower().replace('_', '-')}"
+        return "a let is not linear" if op in ARITHMETIC and not self.is_linear(gate) else None
+
+
+def computed(op: Op, left: float, right: float) -> float:
+    """A step of arithmetic as the engine does it: NaN if it divides by zero or overflows."""
+    result = math.nan if op is Op.DIVIDE and right == 0 else ARITHMETIC[op](left, right)
+    return result if math.isfinite(result) else math.nan
 
 
 def tested_for_missing(model: Model) -> tuple[str, ...]:

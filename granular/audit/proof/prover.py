@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 import z3
 
+from granular.audit.proof.arithmetic import Arithmetic
 from granular.audit.proof.encoding import Encoding, Term
 from granular.audit.proof.formulas import (
     Count,
@@ -32,10 +33,10 @@ from granular.errors import GranularError
 Test: TypeAlias = Callable[[Row], bool]
 
 _ROUNDS = 40  # of corrections, for one question
+_PINNING_ROUNDS = 20  # of those, about rounding: along a slanted threshold they would never end
 _RANDOM_ROWS = 400
 _LONGEST_WAIT = 1e6  # seconds; z3 counts milliseconds in 32 bits
 _PATIENCE = 0.5  # the share of the time limit that one question may take
-TOO_FINE = "the answer lies in a curve or a rounding error too fine to settle"
 
 
 class GaveUp(Exception):
@@ -83,6 +84,7 @@ class Prover:
         self.formulas = Formulas(self.network, clock.tick)
         self.encoding = Encoding(self.network)
         self.lemmas = Lemmas(self.encoding)
+        self.arithmetic = Arithmetic(self.encoding)
 
     def find(self, formula: Formula, holds: Test) -> Row | None:
         """A row that passes the engine's test; None if the formula is impossible."""
@@ -98,7 +100,9 @@ class Prover:
                 common(side, valid[gates[v].detail]) for v, side in necessary(formula).items()
             )
         search = Search(self, formula)
-        return search.find(holds) is not None if search.loose else search.solve() is not None
+        return (
+            search.find(holds) if search.loose or search.rounded else search.solve()
+        ) is not None
 
     def _is_box(self, formula: Formula) -> bool:
         """Whether a formula is only tests of inputs, joined by `and`."""
@@ -124,6 +128,8 @@ class Search:
         self._told: dict[int, int] = {}  # how many of each gate's facts the solver has
         self._inputs: dict[str, int] = {}
         self.loose: list[int] = []
+        self.rounded: list[int] = []
+        self._pinnings = 0
         self.require(formula)
 
     def require(self, formula: Formula) -> None:
@@ -147,6 +153,10 @@ class Search:
                 self._prover.clock.tick()
                 self._prover.lemmas.start(gate)
                 self.loose.append(gate)
+            elif gate in network.sums and gate not in self._told:
+                self._prover.clock.tick()
+                self._prover.arithmetic.start(gate)
+                self.rounded.append(gate)
             if gate in encoding.facts:
                 facts += encoding.facts[gate][self._told.get(gate, 0) :]
                 self._told[gate] = len(encoding.facts[gate])
@@ -169,8 +179,14 @@ class Search:
                 return solution.row
             if not self.correct(solution):
                 break
+        return self._by_chance(holds, self.too_fine())
+
+    def too_fine(self) -> GaveUp:
+        """Why corrections have not settled the question."""
+        if self.rounded and not self.loose:
+            return GaveUp("the answer may depend on how a let is rounded")
         doubt = self._prover.network.doubt(self.loose)
-        return self._by_chance(holds, GaveUp(doubt or TOO_FINE))
+        return GaveUp(doubt or "the answer lies in a curve or a rounding error too fine to settle")
 
     def _by_chance(self, holds: Test, failure: GaveUp) -> Row:
         for row in self._prover.space.random_rows(self._prover.space.valid, _RANDOM_ROWS):
@@ -180,7 +196,14 @@ class Search:
         raise failure
 
     def solve(self, assumptions: Sequence[Term] = ()) -> Solution | None:
-        """What the solver proposes, which the engine has yet to confirm."""
+        """What the solver proposes, which the engine has yet to confirm.
+
+        A row that owes nothing to rounding is likelier to be confirmed, so that is tried first.
+        """
+        exact = self._prover.arithmetic.is_exact
+        return (self.rounded and self._check([*assumptions, exact])) or self._check(assumptions)
+
+    def _check(self, assumptions: Sequence[Term]) -> Solution | None:
         seconds = min(self._prover.clock.left(), self._end - time.monotonic(), _LONGEST_WAIT)
         if seconds <= 0:
             raise self._prover.clock.expiry()
@@ -196,13 +219,17 @@ class Search:
         return self._solution(self._solver.model()) if verdict == z3.sat else None
 
     def correct(self, solution: Solution) -> bool:
-        """Teach the solver what it got wrong about curves; False if there is nothing to teach."""
-        facts = []
+        """Teach the solver about curves, or else about rounding; False if there is nothing new."""
+        known = sum(self._told.values())
         for gate in self.loose:
             self._prover.clock.tick()
-            facts += self._prover.lemmas.correct(gate, solution.value_of)
-        self.add(facts)
-        return bool(facts)
+            self._prover.lemmas.correct(gate, solution.value_of)
+        self.read(self.loose)
+        if sum(self._told.values()) == known and self._pinnings < _PINNING_ROUNDS:
+            self._pinnings += 1
+            self._prover.arithmetic.correct(self.rounded, solution.value_of)
+            self.read(self.rounded)
+        return sum(self._told.values()) > known
 
     def _solution(self, model: Term) -> Solution:
         encoding, space = self._prover.encoding, self._prover.space

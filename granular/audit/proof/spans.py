@@ -84,6 +84,11 @@ def exact(number: float) -> Fraction:
     return Fraction(repr(float(number)))
 
 
+def shortened(number: float) -> float:
+    """The short decimal that a number may be a rounding error away from."""
+    return round(float(f"{number:.12g}"), 12)
+
+
 def nearest_float(number: Fraction) -> float:
     return float(number) if abs(number) < LARGEST else LARGEST if number > 0 else -LARGEST
 

@@ -13,7 +13,7 @@ from granular.audit.proof import spans
 from granular.audit.proof.choices import Choices
 from granular.audit.proof.formulas import necessary
 from granular.audit.proof.network import UPPER
-from granular.audit.proof.prover import TOO_FINE, Clock, GaveUp, Prover, Search, reason_for
+from granular.audit.proof.prover import Clock, GaveUp, Prover, Search, reason_for
 from granular.audit.proof.space import Row, Value
 from granular.audit.why_not.distance import Distance
 from granular.audit.why_not.settling import settled
@@ -107,12 +107,12 @@ class _Descent:
                     continue
                 self._consider(proposal, _STRETCHES if search.loose else _STRETCHES[:2])
                 if not bounds.confirms(self._least, bound) and not search.correct(solution):
-                    raise GaveUp(TOO_FINE)
+                    raise search.too_fine()
             bounds.are_coarse = bool(search.loose)
             if bounds.are_closed(self._least):
                 return
             bound = bounds.next(self._least)
-        raise GaveUp(TOO_FINE)
+        raise search.too_fine()
 
     def _add_rivals(self, search: Search, row: Row, waiting: list[int]) -> bool:
         """Tell the solver of the strongest rules that it does not know to beat the class here."""
