@@ -81,7 +81,7 @@ def _read_row(tokens: list[str], omitted: list[str | None], row: int) -> list[st
             raise DataError(
                 f"{len(omitted)} attributes are declared, but this row has {len(values)}", row
             )
-        return [_value(value) for value in values]
+        return [_value(value) if value[0] in "?'\"" else value for value in values]
     record, pairs = omitted.copy(), values[1:-1]
     if values[-1] != "}" or len(pairs) % 2:
         raise DataError("a sparse row is pairs of position and value, as in {0 5, 3 yes}", row)

@@ -81,6 +81,12 @@ class Table:
                 break
         return join(taken).slice(0, wanted)
 
+    def load(self) -> Chunk:
+        """All the rows. From then on, nothing reads the file again."""
+        whole = join(self.chunks())
+        self.chunks = lambda: iter([whole])
+        return whole
+
 
 def check_width(width: int, name: str) -> None:
     if width > MAX_COLUMNS:

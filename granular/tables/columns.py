@@ -32,7 +32,6 @@ from granular.tables.options import option
 
 Column: TypeAlias = "NDArray[Any] | pd.api.extensions.ExtensionArray"
 
-_CODE = r"^\s*(0[0-9]+|[0-9]{16,})\s*$"  # as a number it would lose its zeros or its last digits
 _IDENTIFIER = re.compile(
     r"(?i:(^|[\W_])(id|uid|uuid|guid|identifier|key)$|^id[\W_]|^(column|unnamed:) \d+$)|[a-z]I[Dd]$"
 )
@@ -129,12 +128,15 @@ def may_be_numbers(column: pa.Array) -> bool:
         return is_numeric(column)
     if not holds_any(column, "0123456789"):
         return bool(is_blank(column).all())
-    if mask(pc.match_substring_regex(column[:100], r"^ *-?[0-9]+[.,][0-9]+ *$")).any():
+    cells = pc.ascii_trim_whitespace(column)
+    lengths = pc.binary_length(cells).fill_null(0).to_numpy()
+    # As a number, a code would lose its zeros or its last digits.
+    loses = (lengths > 15) | ((lengths > 1) & mask(pc.starts_with(cells, "0")))
+    codes = lengths[loses & mask(pc.ascii_is_decimal(cells))]
+    # A few cells such as 05 among ages are typing, and so is any among fractions.
+    if not (codes > 2).any() and 2 * len(codes) <= len(column):
         return True
-    codes = column.filter(mask(pc.match_substring_regex(column, _CODE)))
-    # A few cells such as 05 among ages are typing, not a code.
-    is_long = mask(pc.greater(pc.utf8_length(codes), 2)).any()
-    return not (is_long or 2 * len(codes) > len(column))
+    return bool(mask(pc.match_substring_regex(cells[:100], r"^-?[0-9]+[.,][0-9]+$")).any())
 
 
 def _are_strays(column: pa.Array, values: NDArray[np.float64], words: Mask) -> bool:

@@ -109,6 +109,8 @@ def _filled(record: Sequence[str]) -> list[int]:
 
 def _count_title_rows(records: Records) -> int:
     """How many rows at the top are titles, export details, group names or empty."""
+    if len(_filled(records[0])) == max(map(len, records)):
+        return 0
     filled = [_filled(record) for record in records]
     rows = [row for row, positions in enumerate(filled) if positions]
     counts = [len(filled[row]) for row in rows]

@@ -151,7 +151,7 @@ class NumberReader:
 
     def _find_mark(self, position: int) -> str | None:
         head = self.table.head.columns[position]
-        if shown := _shown_mark([head]):
+        if shown := _shown_mark([head[:20], head]):  # the first few cells nearly always tell
             return shown
         if len(_marked(head)) and (assumed := self._assumed_mark(head)):
             return assumed

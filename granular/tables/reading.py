@@ -12,7 +12,7 @@ from granular.errors import DataError
 from granular.model.model import Model
 from granular.model.names import NameIndex, listing
 from granular.model.statements import NumericInput
-from granular.tables.cells import Chunk, Table, join, tidy
+from granular.tables.cells import Chunk, Table, tidy
 from granular.tables.columns import Column, inferred_column, number_column, text_column
 from granular.tables.numbers import NumberReader
 from granular.tables.options import ReadOptions, on_command_line, option
@@ -46,7 +46,7 @@ def read_table(
         numeric, categorical = locate(table, numbers), locate(table, categories)
         if not (numbers or categories):
             refuse_twins(table, range(len(table.names)), "rename one")
-        chunk = join(table.chunks())
+        chunk = table.load()
         way_out = "" if on_command_line.get() else option("categories")  # it has no flag
 
         def read(position: int) -> Column:

@@ -11,7 +11,6 @@ import pandas as pd
 
 from granular.errors import DataError
 from granular.model.names import NameIndex, cell_text, listing
-from granular.tables.cells import join
 from granular.tables.columns import inferred_column, text_column
 from granular.tables.labels import check_labels, read_labels, unify_spellings
 from granular.tables.numbers import NumberReader
@@ -87,7 +86,7 @@ def read_training(
                 f"drop one with {option('ignore')}, or name those to use in {option('features')}"
             )
             refuse_twins(table, sorted(position[name] for name in [*targets, *wanted]), remedy)
-        reader, chunk = NumberReader(table, options.get("decimal")), join(table.chunks())
+        reader, chunk = NumberReader(table, options.get("decimal")), table.load()
         as_written = {*targets, *categorical}
         way_out = f"{option('categorical')} or {option('ignore')}"
         columns = {
