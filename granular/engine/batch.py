@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from granular.engine import choosing
-from granular.engine.columns import Columns, Floats
+from granular.engine.blocks import Blocks, Floats
 from granular.engine.evaluator import Chooser, Evaluator
 from granular.engine.pace import pace
 from granular.engine.probe import Probe
@@ -29,15 +29,17 @@ class Choices(NamedTuple):
         return (self.marks & choosing.CHOSEN).astype(bool)
 
 
-def evaluate(probe: Probe, columns: Columns, n_jobs: int | None, both: bool = False) -> Floats:
+def evaluate(probe: Probe, columns: Blocks, n_jobs: int | None, both: bool = False) -> Floats:
     """(gates, rows) of lower bounds, followed if `both` by as many of upper bounds."""
     out = np.empty((len(probe.gates) * (1 + both), columns.rows))
-    columns.map(lambda start, block, complete: probe.fill(block, complete, out, start), n_jobs)
+    columns.map_rows(
+        lambda rows: probe.fill_from(columns, rows, out[:, rows.start : rows.stop]), n_jobs
+    )
     return out
 
 
 def decide(
-    evaluator: Evaluator, columns: Columns, guess: bool, n_jobs: int | None
+    evaluator: Evaluator, columns: Blocks, guess: bool, n_jobs: int | None
 ) -> tuple[Floats, list[Choices]]:
     """The degrees (results, rows), and the choices of each output."""
     count, rows = len(evaluator.names), columns.rows
@@ -47,15 +49,15 @@ def decide(
         for chooser in evaluator.choosers
     ]
 
-    def work(start: int, block: Floats, complete: bool) -> None:
-        span = slice(start, start + block.shape[1])
-        bounds = np.empty((2 * count, block.shape[1]))
-        evaluator.results.fill(block, complete, bounds, 0)
+    def work(some: range) -> None:
+        span = slice(some.start, some.stop)
+        bounds = np.empty((2 * count, len(some)))
+        evaluator.results.fill_from(columns, some, bounds)
         degrees[:, span] = bounds[:count]
         for chooser, (marks, status) in zip(evaluator.choosers, choices, strict=True):
             marks[:, span], status[span] = _choose(chooser, bounds[:count], bounds[count:], guess)
 
-    columns.map(work, n_jobs, width=2 * count)
+    columns.map_rows(work, n_jobs, width=2 * count)
     return degrees, choices
 
 

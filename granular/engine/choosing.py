@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from granular.engine.kernel import Matrix, Vector
+from granular.engine.primitives import Matrix, Vector
 
 STATUSES = ("ok", "tie", "no-match", "undecided")
 OK, TIE, NO_MATCH, UNDECIDED = range(4)

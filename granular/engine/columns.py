@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-import os
-import sys
-from collections.abc import Callable, Hashable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Hashable
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from granular.engine.blocks import Blocks as Blocks
+from granular.engine.blocks import Floats as Floats
+from granular.engine.blocks import in_threads
+from granular.engine.blocks import thread_count as thread_count
+from granular.engine.native import Addresses, is_addressable
 from granular.engine.rows import Leniency, locate_inputs
-from granular.errors import DataError, GranularError
+from granular.errors import DataError
 from granular.model.model import Model
 from granular.model.names import listing
-from granular.model.values import CategoryReader, InvalidValue, NumberReader, reader_for
+from granular.model.statements import NumericInput
+from granular.model.values import InvalidValue, finite_range, reader_for
 
-Floats: TypeAlias = NDArray[np.float64]
-Result = TypeVar("Result")
-Work: TypeAlias = Callable[[int, Floats, bool], Result]  # first row, block, whether it has no NaN
-
-# A block should stay in cache, yet have enough rows to be worth handling its columns in Python.
-_CELLS_A_BLOCK, _USUAL_ROWS, _MOST_CELLS = 2**17, 2**14, 2**20
-_MOST_HELD = 2**22  # values that the work on one block may hold
+_ROWS_WORTH_THREADS = 2**14  # for turning text into codes
 
 
 def as_frame(model: Model, data: Any) -> pd.DataFrame:
@@ -59,126 +56,102 @@ def factorized(series: pd.Series[Any]) -> tuple[NDArray[Any], list[Any]]:
     return codes, distinct.tolist()
 
 
-class Blocks:
-    """Rows that are already numbers, as an array (inputs, rows)."""
+def _one_array(frame: pd.DataFrame) -> NDArray[Any] | None:
+    """The frame's numbers as (columns, rows), if it holds them as one array.
 
-    def __init__(self, values: Floats) -> None:
-        self._values = values
-        self.inputs, self.rows = values.shape
+    Taking columns one at a time costs more than evaluating hundreds of rows.
+    """
+    kinds = set(frame.dtypes)
+    if len(kinds) != 1 or not _is_plain_number(*kinds):
+        return None
+    is_view = np.may_share_memory(frame.iloc[:1].to_numpy(), frame.iloc[:, 0].to_numpy())
+    return frame.to_numpy().T if is_view else None
 
-    def block(self, start: int, stop: int) -> tuple[Floats, bool]:
-        """Some rows as an array (inputs, rows), and whether it has no NaN."""
-        block = np.ascontiguousarray(self._values[:, start:stop])
-        return block, not np.isnan(block).any()
 
-    def map(self, work: Work[Result], n_jobs: int | None, width: int = 0) -> list[Result]:
-        """Call `work` on each block, in threads. It may hold `width` values a row of its own."""
-        inputs = max(1, self.inputs)
-        step = max(_CELLS_A_BLOCK // inputs, min(_USUAL_ROWS, _MOST_CELLS // inputs))
-        step = max(64, min(step, _MOST_HELD // max(1, width)) // 64 * 64)
-
-        def one(start: int) -> Result:
-            return work(start, *self.block(start, min(start + step, self.rows)))
-
-        starts = range(0, self.rows, step)
-        threads = min(thread_count(n_jobs), len(starts))
-        if threads <= 1:
-            return [one(start) for start in starts]
-        # A pool for each call, since one that is kept would not survive a fork.
-        pool = ThreadPoolExecutor(threads)
-        try:
-            return list(pool.map(one, starts))
-        finally:
-            pool.shutdown(cancel_futures=True)
+def _is_plain_number(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 class Columns(Blocks):
     """The columns of a DataFrame that the rules use."""
 
-    def __init__(self, model: Model, frame: pd.DataFrame, leniency: Leniency) -> None:
+    def __init__(
+        self, model: Model, frame: pd.DataFrame, leniency: Leniency, n_jobs: int | None = 1
+    ) -> None:
         self.index, self.rows, self.inputs = frame.index, len(frame), len(model.used_inputs)
-        self._leniency = leniency
+        self._declared, self._leniency = list(model.used_inputs.values()), leniency
         labels = frame.columns.tolist()
         positions = locate_inputs(model, labels)
-        self._names = [str(labels[position]) for position in positions]
-        self._readers = [reader_for(declared) for declared in model.used_inputs.values()]
-        # Each column is its numbers, or codes together with the value of each code.
-        self._cells = [self._encode(k, frame[labels[at]]) for k, at in enumerate(positions)]
-        self._numeric = np.array([table is None for _, table in self._cells], dtype=bool)
-        ranges = [self._range(reader) for reader in self._readers]
-        self._low, self._high = np.array(ranges).reshape(-1, 2).T
-        self._coded = np.array([bool(getattr(r, "number_codes", ())) for r in self._readers], bool)
+        self._labels = [labels[position] for position in positions]
+        # A column is its numbers, or else codes, with the value of each code in `_tables`.
+        self._tables: dict[int, Floats] = {}
+        numeric = all(isinstance(declared, NumericInput) for declared in self._declared)
+        if numeric and (array := _one_array(frame)) is not None:
+            self._cells = [array[position] for position in positions]
+        else:
+            series = [frame[label] for label in self._labels]
+            slow = self.rows >= _ROWS_WORTH_THREADS and any(s.dtype.kind == "O" for s in series)
+            threads = thread_count(n_jobs) if slow else 1
+            self._cells = in_threads(
+                lambda k: self._encode(k, series[k]), range(len(series)), threads
+            )
 
-    @cached_property
-    def _takes_any_number(self) -> bool:
-        unbounded = (self._low == -sys.float_info.max) & (self._high == sys.float_info.max)
-        return bool((unbounded & ~self._coded).all())
-
-    @staticmethod
-    def _range(reader: NumberReader | CategoryReader) -> tuple[float, float]:
-        largest = sys.float_info.max
-        if isinstance(reader, CategoryReader):
-            return -largest, largest
-        return max(reader.declared.low, -largest), min(reader.declared.high, largest)
-
-    def _encode(self, column: int, series: pd.Series[Any]) -> tuple[NDArray[Any], Floats | None]:
-        if isinstance(self._readers[column], NumberReader) and series.dtype.kind in "biuf":
-            if isinstance(series.dtype, np.dtype):
-                return series.to_numpy(), None
-            return series.to_numpy(dtype=np.float64, na_value=np.nan), None
+    def _encode(self, column: int, series: pd.Series[Any]) -> NDArray[Any]:
+        declared = self._declared[column]
+        if isinstance(declared, NumericInput) and series.dtype.kind in "biuf":
+            if _is_plain_number(series.dtype):
+                return series.to_numpy()
+            return series.to_numpy(dtype=np.float64, na_value=np.nan)
         codes, distinct = factorized(series)
-        table = np.full(len(distinct) + 1, np.nan)  # a missing cell has the code -1
+        reader = reader_for(declared)
+        table = self._tables[column] = np.full(len(distinct) + 1, np.nan)  # missing has the code -1
         for code, cell in enumerate(distinct):
             try:
-                table[code] = self._leniency.read(self._readers[column], cell)
+                table[code] = self._leniency.read(reader, cell)
             except InvalidValue as error:
                 if len(rows := np.flatnonzero(codes == code)):
                     raise self._error(error, column, rows[0]) from None
-        return codes, table
+        return codes
 
     def _error(self, error: InvalidValue, column: int, row: int) -> DataError:
         label: Hashable = self.index[row]
-        return type(error)(error.cause, label, self._names[column])
+        return type(error)(error.cause, label, str(self._labels[column]))
+
+    @cached_property
+    def in_place(self) -> Addresses | None:
+        recoded = self._tables or any(declared.missing for declared in self._declared)
+        usable = not recoded and all(map(is_addressable, self._cells))
+        return Addresses(self._cells) if usable else None
+
+    @cached_property
+    def _ranges(self) -> Floats:
+        return np.array([finite_range(declared) for declared in self._declared]).reshape(-1, 2).T
 
     def block(self, start: int, stop: int) -> tuple[Floats, bool]:
-        block = np.empty((len(self._cells), stop - start))
-        for values, (cells, table) in zip(block, self._cells, strict=True):
-            if table is None:
-                values[:] = cells[start:stop]
-            else:
-                table.take(cells[start:stop], out=values, mode="wrap")
-        if self._takes_any_number and np.isfinite(block).all():
-            return block, True
+        block = np.empty((self.inputs, stop - start))
+        for column, (values, cells) in enumerate(zip(block, self._cells, strict=True)):
+            if column in self._tables:
+                self._tables[column].take(cells[start:stop], out=values, mode="wrap")
+                continue
+            values[:] = cells[start:stop]
+            for code in self._declared[column].missing:
+                if not isinstance(code, str):
+                    values[values == code] = np.nan
+        low, high = self._ranges
         # Both are NaN for a column with a missing cell, which then fails the comparisons.
-        plain = (block.min(axis=1, initial=np.inf) >= self._low) & (
-            block.max(axis=1, initial=-np.inf) <= self._high
+        plain = (block.min(axis=1, initial=np.inf) >= low) & (
+            block.max(axis=1, initial=-np.inf) <= high
         )
-        plain &= ~self._coded
-        for column in np.flatnonzero(self._numeric & ~plain).tolist():
+        for column in np.flatnonzero(~plain).tolist():
             self._check(column, block[column], start)
         return block, bool(plain.all())
 
     def _check(self, column: int, values: Floats, start: int) -> None:
-        reader = self._readers[column]
-        assert isinstance(reader, NumberReader)
-        for code in reader.number_codes:
-            values[values == code] = np.nan
-        invalid = np.flatnonzero((values < self._low[column]) | (values > self._high[column]))
+        low, high = self._ranges[:, column]
+        invalid = np.flatnonzero((values < low) | (values > high))
         if len(invalid):
+            reader = reader_for(self._declared[column])
             try:
                 values[invalid] = self._leniency.read(reader, float(values[invalid[0]]))
             except InvalidValue as error:
                 raise self._error(error, column, start + invalid[0]) from None
-
-
-def thread_count(n_jobs: int | None) -> int:
-    """`n_jobs` as in scikit-learn, except that None is every core that the process may use."""
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    if n_jobs is None:
-        limits = (os.environ.get(name, "") for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"))
-        return min([cores, *(int(limit) for limit in limits if limit.isdecimal() and int(limit))])
-    if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
-        raise GranularError(f"n_jobs must be a whole number other than 0, not {n_jobs!r}")
-    return n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs)

@@ -1,294 +1,315 @@
 """The one evaluator. It is plain Python that numba can also compile.
 
-It runs on lists for a few rows, which saves importing NumPy and numba, and on arrays for many.
-Hence `table[row][column]`, no allocation, and no arithmetic that Python would raise on.
+It runs on lists for a few rows, which saves importing NumPy and numba, and on pointers for many.
+Hence no `len`, no allocation, and no arithmetic that Python would raise on.
 
-A program works on a block of rows at a time. Each slot holds one value for every row of the block
-and, once marked, a bitset of the rows where that value is above 0. A rule ANDs the bitsets of its
-conditions and, if few rows are left, visits only those.
+A program works on one block of rows at a time, so that its values stay in cache. Each slot holds a
+value for every row of the block and, in `bits`, a word that marks the rows where it is above 0. A
+rule ANDs the words of its conditions and, if few rows are left, visits only those.
 """
 
 from __future__ import annotations
 
 import math
-from typing import Any, TypeAlias
 
-Vector: TypeAlias = Any  # a list or a 1-D array
-Matrix: TypeAlias = Any  # a list of lists or a 2-D array
+from granular.engine.primitives import (
+    BLOCK,
+    Matrix,
+    Vector,
+    copy_block,
+    count_ones,
+    items,
+    least,
+    lowest_one,
+    marks,
+    most,
+    power_of_two,
+    prefetch_block,
+    square_root,
+    where,
+    whole,
+    wide,
+)
 
 # An instruction is: operation, target, position of its parameters, number of sources, sources.
+# RAISE stands for many rules with equally many sources. It has that number in place of a target,
+# each rule's target and sources in place of sources, and their weights as parameters.
+# LOAD's sources are its column, and a column and row to fetch from memory for a later LOAD.
 HEADER = 4
-SCRATCH = 2
-RAISE, MARK, LOAD, STORE, FILL = range(5)
+END, RAISE, MARK, LOAD, STORE, FILL = range(6)
 # These read a value. Their first parameter is the degree that an unknown value gets.
-TRAPEZOID, INTERVAL, CATEGORY, MISSING, POINTS, GAUSSIAN = range(5, 11)
-BELL, SIGMOID, PI_CURVE, TWO_GAUSSIAN, SIGMOID_DIFFERENCE, SIGMOID_PRODUCT = range(11, 17)
-NOT, SOMEWHAT, PRODUCT, LUKASIEWICZ, PROBABILISTIC_SUM, BOUNDED_SUM = range(17, 23)
-ADD, SUBTRACT, MULTIPLY, DIVIDE = range(23, 27)
+TRAPEZOID, INTERVAL, MISSING, GAUSSIAN, TWO_GAUSSIAN = range(6, 11)
+SIGMOID, SIGMOID_DIFFERENCE, SIGMOID_PRODUCT = range(11, 14)
+CATEGORY, POINTS, BELL, PI_CURVE = range(14, 18)  # a row at a time
+NOT, MAX, VERY, SOMEWHAT, PRODUCT, LUKASIEWICZ, PROBABILISTIC_SUM, BOUNDED_SUM = range(18, 26)
+ADD, SUBTRACT, MULTIPLY, DIVIDE = range(26, 30)
 
-# Visiting one chosen row costs about as much as this many rows of a vectorised loop.
-_SPARSE_COST = 10
+SCRATCH = 2  # the first slots belong to the kernel
+MOST_RULES = 1024  # in one RAISE
+# The queue's three parts: rules that fire on few rows, those rows, and rules that fire on many.
+_ROWS, _DENSE, QUEUE = MOST_RULES, 2 * MOST_RULES, 3 * MOST_RULES
+_FEW = 5  # visiting this many rows one by one costs as much as the whole block at once
 
 _LOG2_E = 1 / math.log(2)
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first multiplies exactly
 _ROUNDER = 1.5 * 2.0**52  # adding this leaves no room for a fraction
-_EVEN_TERMS = tuple(1 / math.factorial(n) for n in range(12, 0, -2))
-_ODD_TERMS = tuple(1 / math.factorial(n) for n in range(13, 1, -2))
 
 
 def run(
     code: Vector,
     parameters: Vector,
-    columns: Matrix,
-    rows: int,
     slots: Matrix,
-    bits: Matrix,
+    bits: Vector,
+    queue: Vector,
+    columns: Matrix,
+    strides: Vector,
     out: Matrix,
-    offset: int,
-) -> None:
-    """Evaluate the first `rows` rows of `columns`, writing to `out` from position `offset` on.
+    rows: int,
+    checks: bool,
+) -> int:
+    """Evaluate `columns` (inputs, rows) into `out` (results, rows), and say how many rows are done.
 
-    `columns` is (inputs, rows) and `out` is (results, any). `slots` is (slots, block) and `bits` is
-    (slots, block / 64); the last `SCRATCH` slots belong to the kernel.
+    That is all of them, unless it `checks` and meets a block with a value that LOAD does not allow.
     """
-    block = len(slots[0])
-    for start in range(0, rows, block):
-        count = min(block, rows - start)
-        at = 0
-        while at < len(code):
+    for start in range(0, rows, BLOCK):
+        count, at = min(BLOCK, rows - start), 0
+        while code[at] != END:
             operation, target, first = code[at], code[at + 1], code[at + 2]
-            sources, end = at + HEADER, at + HEADER + code[at + 3]
-            at = end
-            if operation == RAISE:
-                if count > 64 or _any_alive(bits, code, sources, end):
-                    _raise(slots, bits, target, code, sources, end, parameters[first], count)
-            elif operation == MARK:
-                _mark(slots[target], bits[target], 0, count)
+            sources = at + HEADER
+            at = sources + code[at + 3]
+            if operation == TRAPEZOID:
+                bits[target] = _trapezoid(slots, code[sources], target, parameters, first, count)
+            elif operation == RAISE:
+                rules = code, sources, parameters, first, (at - sources) // (target + 1)
+                raise_all(rules, target, slots, bits, queue, count)
             elif operation == LOAD:
-                _copy(columns[first], start, slots[target], 0, count)
+                prefetch_block(columns[code[sources + 1]], start + code[sources + 2])
+                _load(columns[code[sources]], strides[code[sources]], start, slots, target, count)
+                if checks and _is_refused(wide(slots)[target], parameters, first, count):
+                    return start
             elif operation == STORE:
-                _copy(slots[target], 0, out[first], offset + start, count)
+                _store(slots[target], out[first], start, count)
             elif operation == FILL:
-                _fill(slots[target], parameters[first], count)
-            elif operation < NOT:
-                source = code[sources]  # a column, if it is negative
-                x = slots[source] if source >= 0 else columns[~source][start : start + count]
-                if operation == TRAPEZOID:
-                    _trapezoids(x, slots[target], bits[target], parameters, first, count)
-                else:
-                    _fuzzify(operation, x, slots[target], parameters, first, count)
+                _fill(whole(slots)[target], parameters[first], count)
+                bits[target] = (2 << (count - 1)) - 1 if parameters[first] > 0.0 else 0
             else:
-                _combine(
-                    operation, slots[code[sources]], slots[code[end - 1]], slots[target], count
-                )
+                if operation >= NOT:
+                    _combine(operation, wide(slots), code[sources], code[at - 1], target, count)
+                elif operation != MARK:
+                    _fuzzify(operation, slots, code[sources], target, parameters, first, count)
+                bits[target] = _mark(wide(slots)[target], count)
+    return rows
 
 
-# `compiled` replaces each of the next five with a few machine instructions.
+def _load(column: Vector, stride: int, start: int, slots: Matrix, target: int, count: int) -> None:
+    cells = slots[target]
+    if stride == 1 and count == BLOCK:
+        copy_block(column, start, cells, 0)
+    else:
+        _fill(whole(slots)[target], column[start * stride], count)  # spare rows must pass the check
+        for i in range(count):
+            cells[i] = column[(start + i) * stride]
 
 
-def count_ones(word: int) -> int:
-    return word.bit_count()
+def _is_refused(x: Vector, p: Vector, at: int, count: int) -> bool:
+    low, high, must_be_known = p[at], p[at + 1], p[at + 2]
+    lowest, highest, total = least(x[0], low), most(x[0], high), x[0]
+    for i in range(1, items(x, count)):
+        lowest, highest, total = least(x[i], lowest), most(x[i], highest), total + x[i]
+    outside = most(low - lowest, highest - high)
+    return marks(where(total == total, outside, outside + must_be_known), 0) != 0
 
 
-def lowest_one(word: int) -> int:
-    return (word & -word).bit_length() - 1
+def _store(cells: Vector, result: Vector, start: int, count: int) -> None:
+    if count == BLOCK:
+        copy_block(cells, 0, result, start)
+        prefetch_block(result, start + 2 * BLOCK)
+    else:
+        for i in range(count):
+            result[start + i] = cells[i]
 
 
-def positive_bits(values: Vector, start: int) -> int:
-    """A bit for each of 64 values, set if it is above 0."""
-    return sum(1 << i for i, value in enumerate(values[start : start + 64]) if value > 0.0)
+def _fill(out: Vector, value: float, count: int) -> None:
+    for i in range(items(out, count)):
+        out[i] = value
 
 
-def power_of_two(whole: float) -> float:
-    return math.ldexp(1.0, int(whole))
+def _mark(values: Vector, count: int) -> int:
+    word = 0
+    for i in range(items(values, count)):
+        word |= marks(values[i], i)
+    return word
 
 
-def unsigned(index: int) -> int:
-    """Tells the compiler that an index does not count from the end."""
-    return index
+Rules = tuple[Vector, int, Vector, int, int]  # code and weights, each with a start; how many
 
 
-def _least(a: float, b: float) -> float:
-    return a if a < b else b
-
-
-def _most(a: float, b: float) -> float:
-    return a if a > b else b
-
-
-def _copy(source: Vector, read: int, target: Vector, write: int, count: int) -> None:
-    for i in range(count):
-        target[unsigned(write + i)] = source[unsigned(read + i)]
-
-
-def _fill(target: Vector, value: float, count: int) -> None:
-    for i in range(count):
-        target[i] = value
-
-
-def _mark(values: Vector, bits: Vector, first_word: int, count: int) -> None:
-    for word in range(first_word, count >> 6):
-        bits[word] = positive_bits(values, word << 6)
-    if count & 63:
-        ones = 0
-        for i in range(count & 63):
-            ones |= (1 << i) if values[unsigned((count & ~63) + i)] > 0.0 else 0
-        bits[count >> 6] = ones
-
-
-def _any_alive(bits: Matrix, code: Vector, first: int, end: int) -> bool:
-    """For a block of one word, a quick way past the many rules that do not fire."""
-    ones = -1
-    for k in range(first, end):
-        ones &= bits[unsigned(code[unsigned(k)])][0]
-    return ones != 0 or end - first == 1  # a lone source is not marked
+def raise_all(
+    rules: Rules, width: int, slots: Matrix, bits: Vector, queue: Vector, count: int
+) -> None:
+    """The usual widths are compiled apart, with no loop over the sources."""
+    if width == 2:
+        _raise(rules, 2, slots, bits, queue, count)
+    elif width == 3:
+        _raise(rules, 3, slots, bits, queue, count)
+    elif width == 4:
+        _raise(rules, 4, slots, bits, queue, count)
+    elif width == 5:
+        _raise(rules, 5, slots, bits, queue, count)
+    else:
+        _raise(rules, width, slots, bits, queue, count)
 
 
 def _raise(
-    slots: Matrix,
-    bits: Matrix,
-    target: int,
-    code: Vector,
-    first: int,
-    end: int,
-    weight: float,
-    count: int,
+    rules: Rules, width: int, slots: Matrix, bits: Vector, queue: Vector, count: int
 ) -> None:
-    """Raise the target to the weight times the least of the sources, where that is higher."""
-    # The first and the last three sources are read in one loop; min does not mind repeats.
-    four = code[first], code[max(first, end - 3)], code[max(first, end - 2)], code[end - 1]
-    between = range(first + 1, end - 3)
-    words, alive, survivors = (count + 63) >> 6, bits[len(bits) - 1], count
-    if end - first > 1:
-        a, b, c, d = bits[four[0]], bits[four[1]], bits[four[2]], bits[four[3]]
-        for word in range(words):
-            alive[word] = a[word] & b[word] & c[word] & d[word]
-        for k in between:
-            more = bits[code[k]]
-            for word in range(words):
-                alive[word] &= more[word]
-        survivors = 0
-        for word in range(words):
-            survivors += count_ones(alive[word])
-        if survivors == 0:
-            return
-    out, a, b, c, d = slots[target], slots[four[0]], slots[four[1]], slots[four[2]], slots[four[3]]
-    if survivors * _SPARSE_COST < count:
-        # Each round takes one row from every word that has any left. Emptying one word at a time
-        # would cost a mispredicted branch for each.
-        live, starts = 0, bits[len(bits) - 2]
-        for word in range(words):
-            ones = alive[word]
-            alive[unsigned(live)], starts[unsigned(live)] = ones, word << 6
-            live += ones != 0
-        while live:
-            words, live = live, 0
-            for word in range(words):
-                ones, start = alive[word], starts[word]
-                i = unsigned(start + lowest_one(ones))
-                ones &= ones - 1
-                alive[unsigned(live)], starts[unsigned(live)] = ones, start
-                live += ones != 0
-                degree = _least(_least(a[i], b[i]), _least(c[i], d[i]))
-                for k in between:
-                    degree = _least(degree, slots[unsigned(code[unsigned(k)])][i])
-                out[i] = _most(out[i], weight * degree)
-        return
-    if end - first <= 2:
-        for i in range(count):
-            out[i] = _most(out[i], weight * _least(a[i], d[i]))
-        return
-    for k in between:
-        more, folded = slots[code[k]], slots[len(slots) - 1 - (k & 1)]
-        for i in range(count):
-            folded[i] = _least(a[i], more[i])
-        a = folded
-    for i in range(count):
-        out[i] = _most(out[i], weight * _least(_least(a[i], b[i]), _least(c[i], d[i])))
+    """Raise each rule's target to its weight times the least of its sources, where that is higher.
+
+    Rules join and leave the queue by arithmetic, since a branch would often be mispredicted.
+    """
+    code, first, weights, first_weight, number = rules
+    size, blocks = width + 1, whole(slots)
+    firing = dense = 0
+    for rule in range(number):
+        at = first + rule * size
+        rows = bits[code[at + 1]]
+        for k in range(2, size):
+            rows &= bits[code[at + k]]
+        queue[firing], queue[_ROWS + firing] = rule, rows
+        firing += rows != 0
+    for place in range(firing):
+        rule, rows = queue[place], queue[_ROWS + place]
+        queue[place - dense], queue[_ROWS + place - dense], queue[_DENSE + dense] = rule, rows, rule
+        dense += count_ones(rows) > _FEW
+    for place in range(dense):
+        rule = queue[_DENSE + place]
+        at, weight = first + rule * size, weights[first_weight + rule]
+        out = blocks[code[at]]
+        for i in range(items(out, count)):
+            degrees = blocks[code[at + 1]][i]
+            for k in range(2, size):
+                degrees = least(degrees, blocks[code[at + k]][i])
+            out[i] = most(weight * degrees, out[i])
+    sparse = firing - dense
+    while sparse:  # each round takes one row from every rule that has any left
+        waiting, sparse = sparse, 0
+        for place in range(waiting):
+            rule, rows = queue[place], queue[_ROWS + place]
+            row, at = lowest_one(rows), first + rule * size
+            rows &= rows - 1
+            queue[sparse], queue[_ROWS + sparse] = rule, rows
+            sparse += rows != 0
+            degree = slots[code[at + 1]][row]
+            for k in range(2, size):
+                degree = least(degree, slots[code[at + k]][row])
+            cells = slots[code[at]]
+            cells[row] = most(weights[first_weight + rule] * degree, cells[row])
 
 
-def _trapezoids(x: Vector, out: Vector, bits: Vector, p: Vector, at: int, count: int) -> None:
+def _trapezoid(slots: Matrix, source: int, target: int, p: Vector, at: int, count: int) -> int:
     """Also marks the rows, which costs next to nothing while the divider is busy."""
+    unknown, foot, top, end, left, right = (
+        p[at],
+        p[at + 1],
+        p[at + 2],
+        p[at + 3],
+        p[at + 4],
+        p[at + 5],
+    )
+    x, out, word = wide(slots)[source], wide(slots)[target], 0
+    for i in range(items(out, count)):
+        height = where(x[i] < top, x[i] - foot, end - x[i])
+        out[i] = least(most(height / where(x[i] < top, left, right), 0.0), 1.0)  # 0 for NaN
+        word |= marks(height, i)
+    if unknown:
+        _where_unknown(x, unknown, out, count)
+        return _mark(out, count)
+    return word
+
+
+def _where_unknown(x: Vector, degree: float, out: Vector, count: int) -> None:
+    for i in range(items(out, count)):
+        out[i] = where(x[i] == x[i], out[i], degree)
+
+
+def _fuzzify(
+    shape: int, slots: Matrix, source: int, target: int, p: Vector, at: int, count: int
+) -> None:
     unknown, a, b, c, d = p[at], p[at + 1], p[at + 2], p[at + 3], p[at + 4]
-    # A vertical or open side is only ever below 0 or above 1, so any positive width will do.
-    sides = a, b, d, b - a if a < b else 1.0, d - c if c < d < math.inf else 1.0
-    words = 0 if unknown else count >> 6
-    for word in range(words):
-        for i in range(64):
-            out[unsigned((word << 6) + i)] = _trapezoid(x[unsigned((word << 6) + i)], sides)
-        bits[word] = positive_bits(out, word << 6)
-    for i in range(unsigned(words << 6), unsigned(count)):
-        out[i] = _trapezoid(x[i], sides) if x[i] == x[i] else unknown
-    _mark(out, bits, words, count)
-
-
-def _trapezoid(x: float, sides: tuple[float, float, float, float, float]) -> float:
-    """0 for NaN."""
-    a, b, d, left, right = sides
-    return _least(_most((x - a if x < b else d - x) / (left if x < b else right), 0.0), 1.0)
-
-
-def _fuzzify(shape: int, x: Vector, out: Vector, p: Vector, at: int, count: int) -> None:
-    unknown, a, b, c, d = p[at], p[at + 1], p[at + 2], p[at + 3], p[at + 4]
+    lanes = wide(slots)
+    x, out, other, spare = lanes[source], lanes[target], lanes[0], lanes[1]
+    steps = range(items(out, count))
     if shape == INTERVAL:
-        for i in range(count):
-            v = x[i]
-            degree = 1.0 if (a <= v) & (v <= b) else 0.0
-            out[i] = degree if v == v else unknown
+        for i in steps:
+            out[i] = where(a <= x[i], where(x[i] <= b, 1.0, 0.0), 0.0)
     elif shape == MISSING:
-        for i in range(count):
-            out[i] = 0.0 if x[i] == x[i] else 1.0
-    elif shape == CATEGORY:
-        for i in range(count):
-            out[i] = p[unsigned(at + 1 + int(x[i]))] if x[i] == x[i] else unknown
+        _fill(out, 0.0, count)
     elif shape == GAUSSIAN:
-        for i in range(count):
-            out[i] = _gaussian(x[i], a, b) if x[i] == x[i] else unknown
-    elif shape == POINTS:
-        for i in range(count):
-            out[i] = _points(x[i], p, at + 2, int(a)) if x[i] == x[i] else unknown
+        for i in steps:
+            z = (x[i] - a) / b
+            out[i] = 0.5 * z * z
+        _decay(out, spare, count)
+    elif shape == TWO_GAUSSIAN:
+        for i in steps:
+            left, right = (least(x[i], a) - a) / b, (most(x[i], c) - c) / d
+            out[i] = 0.5 * left * left + 0.5 * right * right
+        _decay(out, spare, count)
+    elif shape < CATEGORY:
+        _sigmoid(x, a, b, out, spare, count)
+        if shape != SIGMOID:
+            _sigmoid(x, c, d, other, spare, count)
+            for i in steps:
+                both = out[i] * other[i]
+                out[i] = both if shape == SIGMOID_PRODUCT else most(out[i] - other[i], 0.0)
     else:
+        values, cells = slots[source], slots[target]
         for i in range(count):
-            out[i] = _curve(shape, x[i], a, b, c, d) if x[i] == x[i] else unknown
+            if values[i] == values[i]:
+                cells[i] = _one_row(shape, values[i], p, at + 1)
+    _where_unknown(x, unknown, out, count)
 
 
-def _curve(shape: int, x: float, a: float, b: float, c: float, d: float) -> float:
-    if shape == BELL:
-        distance = abs((x - a) / b)
-        if distance > 1.0 and 2.0 * c * math.log(distance) > 700.0:
-            return 0.0
-        return 1.0 / (1.0 + math.pow(distance, 2.0 * c))
+def _decay(x: Vector, scale: Vector, count: int) -> None:
+    """Turn x, from 0 up, into exp(-x), to about the last digit. NaN becomes 0.
+
+    As one loop, the chain of dependent steps would be too long for the processor to overlap.
+    """
+    for i in range(items(x, count)):
+        near = least(x[i], 709.0)
+        exponent = (_ROUNDER - near * _LOG2_E) - _ROUNDER
+        x[i], scale[i] = (
+            (exponent * -_LN2_HIGH - near) - exponent * _LN2_LOW,
+            power_of_two(exponent),
+        )
+    for i in range(items(x, count)):
+        square = x[i] * x[i]  # exp(x) is (even + odd) / (even - odd), Padé's fraction of degree 6
+        even = 1.0 + square * (5 / 44 + square * (1 / 792 + square * (1 / 665280)))
+        odd = x[i] * (1 / 2 + square * (1 / 66 + square * (1 / 15840)))
+        x[i] = (1.0 + (odd + odd) / (even - odd)) * scale[i]
+
+
+def _sigmoid(
+    x: Vector, centre: float, slope: float, out: Vector, spare: Vector, count: int
+) -> None:
+    for i in range(items(out, count)):
+        out[i] = most(slope * (x[i] - centre), slope * (centre - x[i]))
+    _decay(out, spare, count)
+    for i in range(items(out, count)):
+        out[i] = where(slope * (x[i] - centre) < 0.0, out[i], 1.0) / (1.0 + out[i])
+
+
+def _one_row(shape: int, x: float, p: Vector, at: int) -> float:
+    if shape == CATEGORY:
+        return float(p[at + int(x)])
+    a, b, c, d = p[at], p[at + 1], p[at + 2], p[at + 3]
+    if shape == POINTS:
+        return _points(x, p, at + 1, int(a))
     if shape == PI_CURVE:
         return _s_curve(x, a, b) if x <= c else _s_curve(-x, -d, -c)
-    if shape == TWO_GAUSSIAN:
-        return _gaussian(_least(x, a), a, b) * _gaussian(_most(x, c), c, d)
-    if shape == SIGMOID:
-        return _sigmoid(x, a, b)
-    one, other = _sigmoid(x, a, b), _sigmoid(x, c, d)
-    return one * other if shape == SIGMOID_PRODUCT else _most(one - other, 0.0)
-
-
-def _gaussian(x: float, mean: float, sd: float) -> float:
-    z = (x - mean) / sd
-    return _decay(0.5 * z * z)
-
-
-def _decay(x: float) -> float:
-    """exp(-x) for x from 0 up, to about the last digit. Unlike `math.exp`, it vectorises."""
-    near = x if x < 708.0 else 708.0
-    halvings = (near * _LOG2_E + _ROUNDER) - _ROUNDER
-    rest = (halvings * _LN2_HIGH - near) + halvings * _LN2_LOW
-    square = rest * rest
-    even = odd = 0.0
-    for k in range(6):  # two short chains run faster than one long one
-        even, odd = even * square + _EVEN_TERMS[k], odd * square + _ODD_TERMS[k]
-    series = 1.0 + (rest + square * (even + rest * odd))
-    return series * power_of_two(-halvings) if x < 708.0 else 0.0
-
-
-def _sigmoid(x: float, centre: float, slope: float) -> float:
-    z = slope * (centre - x)
-    return 1.0 / (1.0 + math.exp(z)) if z < 700.0 else 0.0
+    distance = abs((x - a) / b)
+    if distance > 1.0 and 2.0 * c * math.log(distance) > 700.0:
+        return 0.0
+    return 1.0 / (1.0 + math.pow(distance, 2.0 * c))
 
 
 def _s_curve(x: float, a: float, b: float) -> float:
@@ -305,40 +326,34 @@ def _points(x: float, p: Vector, first: int, points: int) -> float:
     degree = 0.0
     for k in range(first, last + 2, 2):
         if x == p[k]:
-            degree = _most(degree, p[k + 1])
+            degree = most(degree, p[k + 1])
         elif k < last and p[k] < x < p[k + 2]:
             return float(p[k + 1] + (p[k + 3] - p[k + 1]) * ((x - p[k]) / (p[k + 2] - p[k])))
     return degree
 
 
-def _combine(operation: int, a: Vector, b: Vector, out: Vector, count: int) -> None:
+def _combine(operation: int, slots: Matrix, one: int, other: int, target: int, count: int) -> None:
     """Operations of one or two sources. Each form is exact when a degree is 0 or 1."""
-    if operation == NOT:
-        for i in range(count):
-            out[i] = 1.0 - a[i]
-    elif operation == PRODUCT:
-        for i in range(count):
-            out[i] = a[i] * b[i]
-    elif operation == SOMEWHAT:
-        for i in range(count):
-            out[i] = math.sqrt(a[i])
-    elif operation == LUKASIEWICZ:
-        for i in range(count):
-            out[i] = _most(_least(a[i], b[i]) - (1.0 - _most(a[i], b[i])), 0.0)
-    elif operation == PROBABILISTIC_SUM:
-        for i in range(count):
-            out[i] = a[i] + b[i] * (1.0 - a[i])
-    elif operation == BOUNDED_SUM:
-        for i in range(count):
-            out[i] = _least(a[i] + b[i], 1.0)
-    else:
-        for i in range(count):
-            out[i] = _arithmetic(operation, a[i], b[i])
-
-
-def _arithmetic(operation: int, a: float, b: float) -> float:
-    if operation == DIVIDE:
-        result = a / b if b != 0.0 else math.nan
-    else:
-        result = a * b if operation == MULTIPLY else a + b if operation == ADD else a - b
-    return result if abs(result) < math.inf else math.nan
+    out = slots[target]
+    for i in range(items(out, count)):
+        a, b = slots[one][i], slots[other][i]
+        if operation == NOT:
+            out[i] = 1.0 - a
+        elif operation == MAX:
+            out[i] = most(a, b)
+        elif operation in (VERY, PRODUCT):
+            out[i] = a * b
+        elif operation == SOMEWHAT:
+            out[i] = square_root(a)
+        elif operation == LUKASIEWICZ:
+            out[i] = most(least(a, b) - (1.0 - most(a, b)), 0.0)
+        elif operation == PROBABILISTIC_SUM:
+            out[i] = a + b * (1.0 - a)
+        elif operation == BOUNDED_SUM:
+            out[i] = least(a + b, 1.0)
+        else:
+            if operation == DIVIDE:
+                result = a / where(b == 0.0, math.nan, b)
+            else:
+                result = a * b if operation == MULTIPLY else a + b if operation == ADD else a - b
+            out[i] = where(result - result == 0.0, result, math.nan)  # an overflow is unknown

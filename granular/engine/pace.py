@@ -22,6 +22,10 @@ class Pace:
             self.allowance -= steps * (_WITH_NUMBA_LOADED if quick_to_load else 1)
         return self.allowance > 0
 
+    @property
+    def has_compiled(self) -> bool:
+        return self.allowance <= 0
+
 
 @cache
 def _compiled_before() -> bool:

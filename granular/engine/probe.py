@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from granular.engine import kernel
 from granular.engine.circuit import Circuit
 from granular.engine.pace import pace
-from granular.engine.program import Program, Sides, assemble
+from granular.engine.primitives import BLOCK
+from granular.engine.program import Sides, assemble
+from granular.engine.schedule import Program
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from granular.engine.blocks import Blocks
     from granular.engine.native import NativeProgram
 
 _STEPS_FOR_ANY_BLOCK = 3  # interpreting an instruction costs this many rows before the first
@@ -48,11 +51,24 @@ class Probe:
 
         `out` has a row for each gate, or two sets of them to take the upper bounds as well.
         """
-        count, rows = len(self.gates), block.shape[1]
-        runner = self._runner(complete, both=len(out) > count)
+        runner = self._runner(complete, both=len(out) > len(self.gates))
         runner.fill(block, out, offset)
+        self._repeat_as_upper(runner, out[:, offset : offset + block.shape[1]])
+
+    def fill_from(self, blocks: Blocks, rows: range, out: NDArray[np.float64]) -> None:
+        """Like `fill`, but reading a table's rows where they lie for as long as they are valid."""
+        for complete in (True, False):
+            if rows and pace.has_compiled and blocks.in_place is not None:
+                runner = self._runner(complete, both=len(out) > len(self.gates))
+                done = runner.native.fill(blocks.in_place, rows, out, 0, checks=True)
+                self._repeat_as_upper(runner, out[:, :done])
+                rows, out = rows[done:], out[:, done:]
+        if rows:
+            self.fill(*blocks.block(rows.start, rows.stop), out, 0)
+
+    def _repeat_as_upper(self, runner: _Runner, out: NDArray[np.float64]) -> None:
         if runner.program.results < len(out):
-            out[count:, offset : offset + rows] = out[:count, offset : offset + rows]
+            out[len(self.gates) :] = out[: len(self.gates)]
 
 
 class _Runner:
@@ -60,38 +76,41 @@ class _Runner:
         self.program = program
 
     @cached_property
-    def _native(self) -> NativeProgram:
+    def native(self) -> NativeProgram:
         from granular.engine.native import NativeProgram
 
         return NativeProgram(self.program)
 
-    def _interprets(self, rows: int) -> bool:
-        return pace.interprets(len(self.program.code) * (rows + _STEPS_FOR_ANY_BLOCK) // 2)
+    def interprets(self, rows: int) -> bool:
+        return pace.interprets(len(self.program.code) * (rows + _STEPS_FOR_ANY_BLOCK) // 3)
 
     def row(self, values: Sequence[float]) -> list[float]:
-        if self._interprets(1):
+        if self.interprets(1):
             return [
                 result for (result,) in self._interpret([[float(value)] for value in values], 1)
             ]
-        return self._native.row(values)
+        return self.native.row(values)
 
     def fill(self, block: NDArray[np.float64], out: NDArray[np.float64], offset: int) -> None:
+        from granular.engine.native import Addresses
+
         rows = block.shape[1]
         if not self.program.results or not rows:
             return
-        if self._interprets(rows):
+        if self.interprets(rows):
             out[: self.program.results, offset : offset + rows] = self._interpret(
                 block.tolist(), rows
             )
         else:
-            self._native.fill(block, out, offset)
+            self.native.fill(Addresses(block), range(rows), out, offset, checks=False)
 
     def _interpret(self, columns: list[list[float]], rows: int) -> list[list[float]]:
-        def table(height: int, width: int, zero: float) -> list[list[Any]]:
-            return [[zero] * width for _ in range(height)]
-
-        program, block = self.program, min(rows, 256)
-        slots, bits = table(program.slots, block, 0.0), table(program.slots, block // 64 + 1, 0)
-        out = table(program.results, rows, 0.0)
-        kernel.run(program.code, program.parameters, columns, rows, slots, bits, out, 0)
+        program = self.program
+        slots = [[0.0] * min(rows, BLOCK) for _ in range(program.slots)]
+        words = [0] * program.slots, [0] * kernel.QUEUE
+        out = [[0.0] * rows for _ in range(program.results)]
+        strides = [1] * program.inputs
+        kernel.run(
+            program.code, program.parameters, slots, *words, columns, strides, out, rows, False
+        )
         return out

@@ -9,38 +9,19 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
 
 from granular.engine import kernel
 from granular.engine.circuit import VALUE_OPS, Circuit, Gate, Op, closed_interval
+from granular.engine.schedule import Instruction, Program, Schedule, Value
 from granular.model.shapes import Shape
 from granular.model.statements import CategoricalInput
+from granular.model.values import finite_range
 
 # "exact" is for rows with nothing unknown, where the two sides are the same.
 Sides: TypeAlias = Literal["exact", "lower", "both"]
-# Twice a gate's position, plus 1 for its upper bound. A column that is read in place is ~position.
-Value: TypeAlias = int
-_READS_A_VALUE = frozenset({Op.SHAPE, Op.TEST, Op.CATEGORY, Op.MISSING})
-
-
-@dataclass(frozen=True)
-class Program:
-    """With both sides, the results are all the lower bounds and then all the upper bounds."""
-
-    code: list[int]
-    parameters: list[float]
-    slots: int
-    results: int
-
-
-class _Instruction(NamedTuple):
-    operation: int
-    target: Value
-    sources: Sequence[Value] = ()
-    parameters: Sequence[float] = ()
-    position: int | None = None  # of a column or a result, in place of parameters
+_RULE_OPS = frozenset({Op.MIN, Op.WEIGHT})
 
 
 def assemble(circuit: Circuit, gates: Sequence[int], sides: Sides) -> Program:
@@ -49,75 +30,79 @@ def assemble(circuit: Circuit, gates: Sequence[int], sides: Sides) -> Program:
     wanted = [
         assembler.value(gate, side) for side in range(1 + (sides == "both")) for gate in gates
     ]
-    return _allocate(list(assembler.instructions(wanted)), len(wanted))
+    return assembler.program(wanted)
 
 
 class _Assembler:
+    """A value is twice its gate's position, plus 1 for the upper bound."""
+
     def __init__(self, circuit: Circuit, exact: bool) -> None:
-        self.circuit, self.gates = circuit, circuit.gates
-        self._two_sided = [not exact and gate.op not in VALUE_OPS for gate in self.gates]
+        self._gates, self._exact = circuit.gates, exact
+        self._inputs = list(circuit.model.used_inputs.values())
+        self._two_sided = [not exact and gate.op not in VALUE_OPS for gate in self._gates]
 
     def value(self, gate: int, side: int) -> Value:
         return 2 * gate + (side & self._two_sided[gate])
 
     def _sources(self, value: Value) -> list[Value]:
-        gate = self.gates[value >> 1]
-        if gate.op in _READS_A_VALUE and (read := self.gates[gate.operands[0]]).op is Op.INPUT:
-            return [~read.detail]
+        gate = self._gates[value >> 1]
         side = (value & 1) ^ (gate.op is Op.NOT)
-        if gate.op is Op.WEIGHT and self.gates[gate.operands[0]].op is Op.MIN:
-            gate = self.gates[gate.operands[0]]  # one instruction weighs and takes the minimum
+        if gate.op is Op.WEIGHT and self._gates[gate.operands[0]].op is Op.MIN:
+            gate = self._gates[gate.operands[0]]  # one rule weighs and takes the minimum
         return [2 * operand + (side & self._two_sided[operand]) for operand in gate.operands]
 
-    def instructions(self, wanted: list[Value]) -> Iterator[_Instruction]:
-        """A maximum is raised by each operand in turn, so that few values are alive at once."""
+    def _is_raised(self, gate: Gate) -> bool:
+        """Whether a gate is a maximum that each operand raises in turn, and need not be kept."""
+        return gate.op is Op.MAX and (
+            len(gate.operands) > 2 or any(self._gates[k].op in _RULE_OPS for k in gate.operands)
+        )
+
+    def program(self, wanted: list[Value]) -> Program:
         results: dict[Value, list[int]] = defaultdict(list)
         for position, value in enumerate(wanted):
             results[value].append(position)
-        kept, marked = set(wanted), set[Value]()
-        maxima: dict[Value, list[Value]] = {}
+        read = set[Value]()
+        maxima: dict[Value, list[Value]] = defaultdict(list)
         needed: list[tuple[Value, list[Value]]] = []
-        for value in reversed(range(2 * len(self.gates))):
-            if value in kept or value in maxima:
-                sources = self._sources(value)
-                needed.append((value, sources))
-                op = self.gates[value >> 1].op
-                if op is Op.MAX:
+        for value in reversed(range(2 * len(self._gates))):
+            if value in read or value in results or value in maxima:
+                needed.append((value, sources := self._sources(value)))
+                if self._is_raised(self._gates[value >> 1]):
                     for source in sources:
-                        maxima.setdefault(source, []).append(value)
-                    continue
-                kept.update(sources)
-                if len(sources) > 1 and (op is Op.MIN or op is Op.WEIGHT):
-                    marked.update(sources)
-        started: set[Value] = set()
+                        maxima[source].append(value)
+                else:
+                    read.update(sources)
+        # Even an input that no result needs is loaded, so that all of them are checked.
+        schedule = Schedule([self._load(column) for column in range(len(self._inputs))])
         for value, sources in reversed(needed):
-            gate, raises = self.gates[value >> 1], maxima.get(value, [])
-            weight = 1.0
-            if gate.op is Op.MIN or gate.op is Op.WEIGHT:
-                weight = gate.detail or 1.0
-                raises = [value, *raises] if value in kept else raises
+            gate, targets = self._gates[value >> 1], maxima.get(value, [])
+            if gate.op in _RULE_OPS:
+                own = [value] if value in read or value in results else []
+                for target in own + targets:
+                    schedule.add_rule(target, sources, gate.detail or 1.0)
+                if value in read:
+                    schedule.add(Instruction(kernel.MARK, (value,)))
             else:
-                if gate.op is not Op.MAX:
-                    yield self._compute(gate, value, sources)
-                sources = [value]
-            for target in raises:
-                if target not in started:
-                    started.add(target)
-                    yield _Instruction(kernel.FILL, target, (), (0.0,))
-                yield _Instruction(kernel.RAISE, target, sources, (weight,))
-            marks_itself = gate.op is Op.SHAPE and gate.detail.corners is not None
-            if value in marked and not marks_itself:
-                yield _Instruction(kernel.MARK, value)
+                if self._is_raised(gate):
+                    if value in read or targets:
+                        schedule.add(Instruction(kernel.MARK, (value,)))
+                elif gate.op is not Op.INPUT:
+                    schedule.add(self._compute(gate, value, sources))
+                for target in targets:
+                    schedule.add_rule(target, [value], 1.0)
             for position in results.get(value, ()):
-                yield _Instruction(kernel.STORE, value, position=position)
+                schedule.add(Instruction(kernel.STORE, (value,), detail=position))
+        return schedule.program(len(wanted))
 
-    def _compute(self, gate: Gate, value: Value, sources: list[Value]) -> _Instruction:
-        if gate.op is Op.INPUT:
-            return _Instruction(kernel.LOAD, value, position=gate.detail)
+    def _load(self, column: int) -> Instruction:
+        allowed = (*finite_range(self._inputs[column]), self._exact)
+        return Instruction(
+            kernel.LOAD, (2 * column,), allowed, column
+        )  # inputs are the first gates
+
+    def _compute(self, gate: Gate, value: Value, sources: list[Value]) -> Instruction:
         if gate.op is Op.CONSTANT:
-            return _Instruction(kernel.FILL, value, (), (gate.detail,))
-        if gate.op is Op.VERY:
-            return _Instruction(kernel.PRODUCT, value, sources)
+            return Instruction(kernel.FILL, (value,), (gate.detail,))
         if gate.op is Op.SHAPE:
             operation, numbers = _shape(gate.detail)
         elif gate.op is Op.TEST:
@@ -126,15 +111,14 @@ class _Assembler:
             operation, numbers = self._categories(gate)
         else:
             operation, numbers = getattr(kernel, gate.op.name), ()
-        return _Instruction(operation, value, sources, (float(value & 1), *numbers))
+        unknown = gate.op is Op.MISSING or value & 1
+        return Instruction(operation, (value, *sources), (unknown, *numbers))
 
     def _categories(self, gate: Gate) -> tuple[int, Sequence[float]]:
         first, last = gate.detail[0], gate.detail[-1]
         if len(gate.detail) == last - first + 1:
             return kernel.INTERVAL, (first, last)
-        declared = list(self.circuit.model.used_inputs.values())[
-            self.gates[gate.operands[0]].detail
-        ]
+        declared = self._inputs[gate.operands[0]]
         assert isinstance(declared, CategoricalInput)
         chosen = set(gate.detail)
         return kernel.CATEGORY, [position in chosen for position in range(len(declared.categories))]
@@ -145,7 +129,9 @@ def _shape(shape: Shape) -> tuple[int, Sequence[float]]:
     if shape.corners is not None:
         a, b, c, d = shape.corners
         # The kernel needs a slope on the right; one that is a single float wide is vertical.
-        return kernel.TRAPEZOID, (a, b, c, math.nextafter(d, math.inf) if c == d else d)
+        d = math.nextafter(d, math.inf) if c == d else d
+        # A vertical or open side is only ever below 0 or above 1, so any positive width will do.
+        return kernel.TRAPEZOID, (a, b, d, b - a if a < b else 1, d - c if c < d < math.inf else 1)
     if shape.kind == "points":
         return kernel.POINTS, (len(numbers) // 2, *numbers)
     if shape.kind == "s-curve":
@@ -153,30 +139,3 @@ def _shape(shape: Shape) -> tuple[int, Sequence[float]]:
     if shape.kind == "z-curve":
         return kernel.PI_CURVE, (-math.inf, -math.inf, *numbers)
     return getattr(kernel, shape.kind.upper().replace("-", "_")), numbers
-
-
-def _allocate(instructions: list[_Instruction], results: int) -> Program:
-    """Give each value a slot, and hand the slot on after the value's last use."""
-    last_use = {
-        value: step
-        for step, instruction in enumerate(instructions)
-        for value in (instruction.target, *instruction.sources)
-        if value >= 0
-    }
-    ending: dict[int, list[Value]] = defaultdict(list)
-    for value, step in last_use.items():
-        ending[step].append(value)
-    slot_of: dict[Value, int] = {}
-    free: list[int] = []
-    code: list[int] = []
-    parameters: list[float] = []
-    for step, (operation, target, sources, numbers, position) in enumerate(instructions):
-        if target not in slot_of:
-            slot_of[target] = free.pop() if free else len(slot_of)
-        first = len(parameters) if position is None else position
-        code += (operation, slot_of[target], first, len(sources))
-        code += [slot_of[source] if source >= 0 else source for source in sources]
-        parameters += map(float, numbers)
-        free += map(slot_of.pop, ending.get(step, ()))
-    padding = [0.0] * 4  # the kernel reads four parameters of every shape
-    return Program(code, parameters + padding, len(free) + kernel.SCRATCH, results)

@@ -28,18 +28,19 @@ class TableEvaluator:
     def _find_reasons(self) -> ReasonFinder:
         return ReasonFinder(self._evaluator)
 
-    def columns(self, data: Any, leniency: Leniency) -> Columns:
+    def columns(self, data: Any, leniency: Leniency, n_jobs: int | None = 1) -> Columns:
         if dask_is_probing():
             leniency = Leniency("missing", leniency.guess)
-        return Columns(self._evaluator.model, as_frame(self._evaluator.model, data), leniency)
+        model = self._evaluator.model
+        return Columns(model, as_frame(model, data), leniency, n_jobs)
 
     def degrees(self, data: Any, leniency: Leniency, n_jobs: int | None) -> Any:
-        columns = self.columns(data, leniency)
+        columns = self.columns(data, leniency, n_jobs)
         degrees = batch.evaluate(self._evaluator.results, columns, n_jobs)
         return _shaped_like(data, degrees, self._names, columns)
 
     def bounds(self, data: Any, leniency: Leniency, n_jobs: int | None) -> tuple[Any, Any]:
-        columns = self.columns(data, leniency)
+        columns = self.columns(data, leniency, n_jobs)
         both = batch.evaluate(self._evaluator.results, columns, n_jobs, both=True)
         lower, upper = (
             _shaped_like(data, side, self._names, columns) for side in np.split(both, 2)
@@ -47,7 +48,7 @@ class TableEvaluator:
         return lower, upper
 
     def strengths(self, data: Any, leniency: Leniency, n_jobs: int | None) -> Any:
-        columns = self.columns(data, leniency)
+        columns = self.columns(data, leniency, n_jobs)
         strengths = batch.evaluate(self._evaluator.strengths, columns, n_jobs)
         names = [rule.name for rule in self._evaluator.model.rules]
         return _shaped_like(data, strengths, names, columns)
@@ -57,7 +58,7 @@ class TableEvaluator:
     ) -> pd.DataFrame:
         if not isinstance(reasons, int | np.integer) or reasons < 0:
             raise GranularError(f"reasons must be a whole number from 0 up, not {reasons!r}")
-        columns, choosers = self.columns(data, leniency), self._evaluator.choosers
+        columns, choosers = self.columns(data, leniency, n_jobs), self._evaluator.choosers
         degrees, choices = batch.decide(self._evaluator, columns, leniency.guess, n_jobs)
         table: dict[str, Any] = {}
         for chooser, chosen in zip(choosers, choices, strict=True):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from decimal import Decimal
 from numbers import Real
 
@@ -85,6 +86,13 @@ def reader_for(declared: Input) -> NumberReader | CategoryReader:
     if isinstance(declared, NumericInput):
         return NumberReader(declared)
     return CategoryReader(declared)
+
+
+def finite_range(declared: Input) -> tuple[float, float]:
+    """The least and the greatest number that a valid cell is read as."""
+    if isinstance(declared, CategoricalInput):
+        return 0.0, len(declared.categories) - 1.0
+    return max(declared.low, -sys.float_info.max), min(declared.high, sys.float_info.max)
 
 
 def is_missing(cell: object) -> bool:

@@ -1,0 +1,89 @@
+"""Rows that are numbers, handed out in blocks to threads."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from granular.engine.native import Addresses
+from granular.engine.primitives import BLOCK
+from granular.errors import GranularError
+
+Floats: TypeAlias = NDArray[np.float64]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Work: TypeAlias = Callable[[int, Floats, bool], Result]  # first row, block, whether it has no NaN
+
+# A block should stay in cache, yet have enough rows to be worth handling its columns in Python.
+_CELLS_A_BLOCK, _USUAL_ROWS, _MOST_CELLS = 2**17, 2**14, 2**20
+_MOST_HELD = 2**22  # values that the work on one block may hold
+
+
+class Blocks:
+    """Takes an array (inputs, rows)."""
+
+    def __init__(self, values: Floats) -> None:
+        self._values = values
+        self.inputs, self.rows = values.shape
+
+    def block(self, start: int, stop: int) -> tuple[Floats, bool]:
+        """Some rows as an array (inputs, rows), and whether it has no NaN."""
+        block = self._values[:, start:stop]
+        return block, not np.isnan(block).any()
+
+    @cached_property
+    def in_place(self) -> Addresses | None:
+        """Where the kernel can read the cells without a copy, if it can."""
+        return Addresses(self._values)
+
+    def map(self, work: Work[Result], n_jobs: int | None, width: int = 0) -> list[Result]:
+        """Call `work` on each block, in threads. It may hold `width` values a row of its own."""
+        return self.map_rows(
+            lambda rows: work(rows.start, *self.block(rows.start, rows.stop)), n_jobs, width
+        )
+
+    def map_rows(
+        self, work: Callable[[range], Result], n_jobs: int | None, width: int = 0
+    ) -> list[Result]:
+        """Like `map`, for work that needs only to know each block's rows."""
+        inputs, threads = max(1, self.inputs), thread_count(n_jobs)
+        most = max(_CELLS_A_BLOCK // inputs, min(_USUAL_ROWS, _MOST_CELLS // inputs))
+        most = max(BLOCK, min(most, _MOST_HELD // max(1, width)))
+        # Equal blocks, in a number that two or four threads can share. It does not depend on the
+        # threads, or a sum over blocks would.
+        count = -(-self.rows // most)
+        count = 1 if count <= 1 else -(-count // 4) * 4
+        step = max(1, -(-self.rows // (count * BLOCK))) * BLOCK
+        blocks = [range(self.rows)[start : start + step] for start in range(0, self.rows, step)]
+        return in_threads(work, blocks, threads)
+
+
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
+    """The results in order. If several items fail, the first one's error is raised."""
+    if min(threads, len(items)) <= 1:
+        return [work(item) for item in items]
+    # A pool for each call, since one that is kept would not survive a fork.
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """`n_jobs` as in scikit-learn, except that None is every core that the process may use."""
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    if n_jobs is None:
+        limits = (os.environ.get(name, "") for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"))
+        return min([cores, *(int(limit) for limit in limits if limit.isdecimal() and int(limit))])
+    if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
+        raise GranularError(f"n_jobs must be a whole number other than 0, not {n_jobs!r}")
+    return n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs)
