@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, overload
 from granular.engine.evaluator import Answer, Evaluator
 from granular.engine.explanation import Explanation, explain
 from granular.engine.rows import STRICT, Invalid, Leniency
-from granular.errors import DataError, GranularError
+from granular.errors import DataError, FileError, GranularError
 from granular.files import StrPath, require_own_format, write_text
+from granular.language.limits import MAX_FILE_BYTES
 from granular.language.reader import read_model
 from granular.language.writer import fingerprint, write_model
 from granular.model.model import Model
@@ -139,7 +140,13 @@ class RuleBase(Printable):
     def save(self, path: StrPath) -> None:
         """Write the rules with their comments, whole or not at all."""
         require_own_format(path)
-        write_text(path, str(self))
+        text = str(self)
+        if len(text.encode()) > MAX_FILE_BYTES:
+            raise FileError(
+                f"cannot write {path}: {len(self.model.rules):,} rules pass the limit of "
+                f"{MAX_FILE_BYTES // 2**20} MB, so the file could not be opened again"
+            )
+        write_text(path, text)
 
     def __str__(self) -> str:
         return write_model(self.model)

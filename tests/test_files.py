@@ -54,3 +54,12 @@ def test_unreadable_files_are_named(tmp_path):
     ]:
         with pytest.raises(granular.FileError, match=cause):
             granular.load(tmp_path / name)
+
+
+def test_rules_too_large_to_open_again_are_not_saved(tmp_path, monkeypatch):
+    path, rules = tmp_path / "big.rules", granular.parse("input x\noutput y: é\nif x > 1 then é")
+    path.write_text("kept")
+    monkeypatch.setattr("granular.rulebase.MAX_FILE_BYTES", len(str(rules)))  # é takes two bytes
+    with pytest.raises(granular.FileError, match="could not be opened again"):
+        rules.save(path)
+    assert path.read_text() == "kept"

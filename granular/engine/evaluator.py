@@ -93,6 +93,18 @@ class Evaluator:
         )
         return Chooser(output, classes, slice(first, first + len(classes)), policy)
 
+    def headings(self, fields: Sequence[str] = ("best", "status")) -> list[str]:
+        """The columns of a classified table: each output's fields, then the degrees."""
+        prefixes = [f"{each.output}." * (len(self.choosers) > 1) for each in self.choosers]
+        headings = dict.fromkeys(prefix + field for prefix in prefixes for field in fields)
+        names = set(self.names)
+        for name in self.names:
+            heading = name
+            while heading in headings or (heading != name and heading in names):
+                heading += " degree"  # a class may be called `best` or `status`
+            headings[heading] = None
+        return list(headings)
+
     def degrees(self, row: Mapping[Any, object], leniency: Leniency) -> dict[str, float]:
         return dict(zip(self.names, self.results.lower(*self.read_row(row, leniency)), strict=True))
 

@@ -60,19 +60,13 @@ class TableEvaluator:
             raise GranularError(f"reasons must be a whole number from 0 up, not {reasons!r}")
         columns, choosers = self.columns(data, leniency, n_jobs), self._evaluator.choosers
         degrees, choices = batch.decide(self._evaluator, columns, leniency.guess, n_jobs)
-        table: dict[str, Any] = {}
+        cells: list[Any] = []
         for chooser, chosen in zip(choosers, choices, strict=True):
-            prefix = f"{chooser.output}." if choosers[1:] else ""
-            table[f"{prefix}best"] = batch.best_classes(chooser, chosen)
-            table[f"{prefix}status"] = batch.texts(STATUSES, chosen.status)
+            cells += batch.best_classes(chooser, chosen), batch.texts(STATUSES, chosen.status)
             if reasons:
-                found = self._find_reasons(columns, chooser, chosen, reasons, n_jobs)
-                table[f"{prefix}reasons"] = found
-        for name, column in zip(self._evaluator.names, degrees, strict=True):
-            heading = name
-            while heading in table or (heading != name and heading in self._names):
-                heading += " degree"  # a class may be called `best` or `status`
-            table[heading] = column
+                cells.append(self._find_reasons(columns, chooser, chosen, reasons, n_jobs))
+        fields = ("best", "status", "reasons") if reasons else ("best", "status")
+        table = dict(zip(self._evaluator.headings(fields), [*cells, *degrees], strict=True))
         return pd.DataFrame(table, copy=False).set_axis(columns.index)
 
 

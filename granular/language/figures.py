@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from granular.model.names import count
 from granular.model.statements import Rule
 
 _FIGURES = re.compile(r"covers [\d,]+ rows?(, precision [\d.]+%)?")
@@ -23,7 +24,7 @@ def without_figures(comment: str) -> str:
 
 def with_figures(rule: Rule, covered: float, correct: float) -> Rule:
     """The rule with its coverage and precision beside it. The rest of its comment stays."""
-    figures = f"covers {covered:,.0f} row{'' if covered == 1 else 's'}"
+    figures = f"covers {count(covered, 'row')}"
     if covered:
         figures += f", precision {percent(correct / covered)}"
     comment, found = _FIGURES.subn(figures, rule.layout.beside, count=1)

@@ -26,7 +26,7 @@ _DECLARE_NOTHING = RULE_STARTS | {"_THEN", "_EXCLUSIVE", "_DECIDE", "_EXPECT", "
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Reading makes many objects and no cycles, so the collector would only double its time."""
     was_enabled = gc.isenabled()
     gc.disable()
@@ -47,7 +47,7 @@ class Reading:
     mentions: Mentions
 
 
-@_collector_paused()
+@collector_paused()
 def read_model(text: str, file: str = "<text>") -> Model:
     """The model that a rule file describes, or a `RulesError` with every mistake in it."""
     model, report, _ = _read(text, file, None)
@@ -55,7 +55,7 @@ def read_model(text: str, file: str = "<text>") -> Model:
     return model
 
 
-@_collector_paused()
+@collector_paused()
 def read_partly(text: str, file: str = "<text>") -> Reading:
     """What a file says in spite of its mistakes.
 

@@ -73,7 +73,7 @@ def with_line_numbers(model: Model) -> Model:
         statements.append(
             replace(statement, layout=Layout(line, above, layout.beside, layout.breaks))
         )
-        if isinstance(statement, Rule) and not layout.breaks:
+        if isinstance(statement, Rule | Term) and not layout.breaks:
             line += 1
         else:
             line += len(_laid_out(statement_pieces(statement, model), statement))

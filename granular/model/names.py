@@ -77,6 +77,15 @@ def listing(names: Iterable[str], conjunction: str = "and", most: int = 8) -> st
     return f"{', '.join(shown[:-1])} {conjunction} {shown[-1]}" if shown[1:] else "".join(shown)
 
 
+def count(number: float, noun: str, plural: str = "") -> str:
+    """A number with its noun.
+
+    >>> count(1, "rule"), count(1200, "class", "classes")
+    ('1 rule', '1,200 classes')
+    """
+    return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
+
+
 def number_text(number: float) -> str:
     """The shortest text that reads back as the same number.
 
