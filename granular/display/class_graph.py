@@ -70,8 +70,8 @@ def _label(name: str, node: dict[str, Any]) -> Text:
 
 
 def _relations(edges: list[dict[str, Any]]) -> Iterator[RenderableType]:
-    related = [edge for edge in edges if edge["relation"] not in ("independent", "unclear")]
-    related.sort(key=lambda edge: (list(_STYLES).index(_verb(edge)), -abs(edge["strength"])))
+    related = list(filter(relation_verb, edges))
+    related.sort(key=lambda e: (list(_STYLES).index(relation_verb(e)), -abs(e["strength"])))
     if related:
         yield _relation_table(related[:_MOST_RELATIONS])
         yield Text("strength: correlation; for 'lies inside', the share of the inner class", "dim")
@@ -84,10 +84,11 @@ def _relations(edges: list[dict[str, Any]]) -> Iterator[RenderableType]:
             yield text(f"{title}: {shown}")
 
 
-def _verb(edge: dict[str, Any]) -> str:
+def relation_verb(edge: dict[str, Any]) -> str:
+    """What to call a relation that the data shows. Empty if it shows none."""
     if edge["relation"] == "correlated":
         return "goes with" if edge["strength"] > 0 else "goes against"
-    return "lies inside" if edge["relation"] == "inside" else "excludes"
+    return {"inside": "lies inside", "exclusive": "excludes"}.get(edge["relation"], "")
 
 
 def _relation_table(edges: list[dict[str, Any]]) -> Table:
@@ -95,7 +96,7 @@ def _relation_table(edges: list[dict[str, Any]]) -> Table:
     for edge in edges:
         table.add_row(
             text(edge["source"]),
-            Text(_verb(edge), _STYLES[_verb(edge)]),
+            Text(relation_verb(edge), _STYLES[relation_verb(edge)]),
             text(edge["target"]),
             f"{edge['strength']:.2f}",
             Text(f"{edge['low']:.2f}..{edge['high']:.2f}", "dim"),

@@ -14,7 +14,8 @@ from granular.display.console import safe
 from granular.language.grammar import terminals
 from granular.language.tokens import tokenize
 
-_KEYWORD, _NUMBER, _NOTE = Style(color="magenta"), Style(color="cyan"), Style(dim=True)
+_STYLES = {"keyword": Style(color="magenta"), "number": Style(color="cyan")}
+_NOTE = Style(dim=True)
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,18 @@ class Wrapped:
             yield Segment.line()
 
 
-def _coloured(piece: str, console: Console) -> Iterator[Segment]:
+def _coloured(piece: str, console: Console) -> list[Segment]:
+    if not (console.color_system or console.record):
+        return [Segment(piece)]
+    return [Segment(words, _STYLES.get(kind)) for words, kind in highlighted(piece)]
+
+
+def highlighted(piece: str) -> Iterator[tuple[str, str]]:
+    """The text in parts, each a "keyword", a "number" or "plain"."""
     done = 0
-    if console.color_system or console.record:
-        for token in tokenize(piece):
-            if token.type == "NUMBER" or token.type in terminals().keywords:
-                yield Segment(piece[done : token.column - 1])
-                yield Segment(token.text, _NUMBER if token.type == "NUMBER" else _KEYWORD)
-                done = token.column - 1 + len(token.text)
-    yield Segment(piece[done:])
+    for token in tokenize(piece):
+        if token.type == "NUMBER" or token.type in terminals().keywords:
+            yield piece[done : token.column - 1], "plain"
+            yield token.text, "number" if token.type == "NUMBER" else "keyword"
+            done = token.column - 1 + len(token.text)
+    yield piece[done:], "plain"

@@ -1,5 +1,6 @@
 """What each plot draws, and that its text is whole and clear of other text."""
 
+import io
 from itertools import combinations
 
 import networkx as nx
@@ -9,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
+from matplotlib.image import imread
 from matplotlib.patches import PathPatch, StepPatch
 
 import granular
@@ -103,6 +105,11 @@ def test_no_text_is_cut_off_or_overlaps(name, crowded, ax, monkeypatch):
     assert not [text for text, box in texts if not all(page.contains(*c) for c in box.corners())]
     upright = [(text, box.padded(-1)) for text, box in texts if text.get_rotation() % 90 == 0]
     assert not [(a, b) for (a, one), (b, other) in combinations(upright, 2) if one.overlaps(other)]
+
+
+def test_a_saved_picture_keeps_its_text_off_the_edges(crowded):
+    pixels = imread(io.BytesIO(picture("png", plot.terms, crowded, Y, TABLE)))
+    assert (pixels < 1).any() and (pixels[[0, -1]] == 1).all() and (pixels[:, [0, -1]] == 1).all()
 
 
 def test_names_are_neither_formulas_nor_hidden(crowded):

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
+from granular.display.class_graph import relation_verb
 from granular.display.console import count
 from granular.display.plots import style
 from granular.display.plots.names import short_names
@@ -71,9 +72,8 @@ def class_graph(graph: ClassGraph, *, ax: Axes | None = None) -> Axes:
     _draw_arcs(ax, arcs, rows, column)
     basis = ""
     if measured := graph.graph.get("rows"):
-        basis = f"from the degrees of {count(measured, 'row')}" + "; thicker is stronger" * bool(
-            arcs
-        )
+        basis = f"from the degrees of {count(measured, 'row')}"
+        basis += "; thicker is stronger" if arcs else ""
     style.caption(ax, "Classes and their leading features", basis, note)
     return ax
 
@@ -103,19 +103,17 @@ def _trunks(tree: nx.DiGraph, rows: dict[str, int]) -> dict[str, float]:
     return {name: _STEP * slot for name, slot in slots.items()}
 
 
-def _kind(edge: Edge) -> str | None:
-    """What an edge is drawn as, if as an arc."""
+def _kind(edge: Edge) -> str:
+    """What an edge is drawn as. Empty if not as an arc."""
     if edge["declared"]:
-        return None if _is_membership(edge) else "declared exclusive"
-    if edge["relation"] == "correlated":
-        return "goes with" if edge["strength"] > 0 else "goes against"
-    return {"inside": "lies inside", "exclusive": "excludes"}.get(edge["relation"])
+        return "" if _is_membership(edge) else "declared exclusive"
+    return relation_verb(edge)
 
 
 def _arcs(edges: list[Edge]) -> tuple[list[Edge], str]:
     """The relations to draw, and a note on the rest. Many classes mostly exclude each other."""
     ranks = list(_RELATIONS)
-    edges = sorted(edges, key=lambda e: (ranks.index(str(_kind(e))), -abs(e.get("strength", 1))))
+    edges = sorted(edges, key=lambda e: (ranks.index(_kind(e)), -abs(e.get("strength", 1))))
     pairs = {frozenset((edge["source"], edge["target"])): edge for edge in reversed(edges)}
     related = [edge for edge in edges if pairs[frozenset((edge["source"], edge["target"]))] is edge]
     apart = [edge for edge in related if _kind(edge) in ("goes against", "excludes")]
@@ -131,7 +129,7 @@ def _arcs(edges: list[Edge]) -> tuple[list[Edge], str]:
 def _draw_arcs(ax: Axes, arcs: list[Edge], rows: dict[str, int], column: float) -> None:
     longest = max((abs(rows[e["source"]] - rows[e["target"]]) for e in arcs), default=1)
     for edge in reversed(arcs):
-        kind, first, last = str(_kind(edge)), rows[edge["source"]], rows[edge["target"]]
+        kind, first, last = _kind(edge), rows[edge["source"]], rows[edge["target"]]
         reach = column + 1.3 * _ARCS * (abs(first - last) / max(4, longest)) ** 0.75
         corners = [(column, first), (reach, first), (reach, last), (column, last)]
         path, look = Path(corners, [Path.MOVETO, *[Path.CURVE4] * 3]), _RELATIONS[kind]

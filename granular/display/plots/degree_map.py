@@ -18,12 +18,12 @@ from scipy.ndimage import label as label_pieces
 from granular.display.plots import style
 from granular.display.plots.names import short_names, shortened
 from granular.display.plots.sweep import find_result, hold, swept_input
-from granular.display.plots.variables import Variable, model_of
+from granular.display.plots.variables import Variable
 from granular.engine.columns import Floats
 from granular.engine.rows import Invalid
 from granular.errors import GranularError
 from granular.induction.hierarchy import find_output
-from granular.rulebase import RuleBase
+from granular.rulebase import RuleBase, require_rules
 
 _CELLS = 240  # along each side
 _SIDE = 4.0  # inches
@@ -53,7 +53,8 @@ def degree_map(
     output: which one to draw, if the rules have several.
     The other inputs are held as in `degrees`.
     """
-    model = model_of(rules)
+    require_rules(rules)
+    model = rules.model
     across, up = swept_input(model, x), swept_input(model, y)
     if across.name == up.name:
         raise GranularError(f"a map needs two different inputs, not {up.name!r} twice")

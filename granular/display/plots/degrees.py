@@ -16,10 +16,10 @@ from granular.display.degrees import degree_text
 from granular.display.plots import style
 from granular.display.plots.names import short_names, shortened
 from granular.display.plots.sweep import find_result, hold, swept_input
-from granular.display.plots.variables import Variable, model_of
+from granular.display.plots.variables import Variable
 from granular.engine.columns import Floats
 from granular.engine.rows import Invalid
-from granular.rulebase import RuleBase
+from granular.rulebase import RuleBase, require_rules
 
 _MOST_LINES = 6
 _WIDTH = 4.6  # of the plot itself, in inches
@@ -41,7 +41,8 @@ def degrees(
         commonest value in `data`; without data, the middle of their range or their first category.
     classes: the classes and granules to draw; by default, all that rise above 0.
     """
-    model = model_of(rules)
+    require_rules(rules)
+    model = rules.model
     variable = swept_input(model, name)
     held = hold([variable], at, data, invalid)
     if variable.categories:

@@ -8,9 +8,8 @@ from matplotlib.axes import Axes
 from granular.display.console import count
 from granular.display.plots import style
 from granular.display.plots.names import short_names
-from granular.display.plots.variables import model_of
 from granular.induction.relevance import relevance as count_uses
-from granular.rulebase import RuleBase
+from granular.rulebase import RuleBase, require_rules
 
 _MOST_FEATURES = 30
 _MOST_CLASSES = 40
@@ -18,7 +17,7 @@ _MOST_CLASSES = 40
 
 def relevance(rules: RuleBase, *, ax: Axes | None = None) -> Axes:
     """Feature by class. The number counts the rules that use it, and the shade is their share."""
-    model_of(rules)
+    require_rules(rules)
     found = count_uses(rules)
     ruled = [name for name, size in found.rule_counts.items() if size]
     largest = set(sorted(ruled, key=lambda name: -found.rule_counts[name])[:_MOST_CLASSES])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.artist import Artist
@@ -14,8 +14,6 @@ from matplotlib.figure import Figure
 from rich.cells import cell_len
 
 from granular.errors import GranularError
-
-Kind = TypeVar("Kind")
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, PINK = "#0072b2", "#e69f00", "#009e73", "#cc79a7"
@@ -48,10 +46,9 @@ def canvas(ax: Axes | None, width: float, height: float) -> Axes:
     return ax
 
 
-def expected(value: object, kind: type[Kind], words: str) -> Kind:
+def expected(value: object, kind: type, words: str) -> None:
     if not isinstance(value, kind):
         raise GranularError(f"expected {words}, not {type(value).__name__}")
-    return value
 
 
 def literal(words: str) -> str:
@@ -72,7 +69,8 @@ def line_style(position: int) -> dict[str, Any]:
 
 def caption(ax: Axes, title: str, *below: str) -> None:
     """A title, and lines under the plot: the name of the x axis, then any notes."""
-    ax.set_title(literal(title), loc="left", size=SIZE + 1.5, weight="bold", wrap=True)
+    # Without `y`, matplotlib measures both axes again to place the title, at every pass.
+    ax.set_title(literal(title), loc="left", y=1, size=SIZE + 1.5, weight="bold", wrap=True)
     ax.set_xlabel(literal("\n".join(filter(None, below))), size=SIZE, wrap=True, linespacing=1.4)
 
 

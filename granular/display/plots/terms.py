@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from granular.display.console import count
 from granular.display.plots import style
 from granular.display.plots.names import short_names, shortened
-from granular.display.plots.variables import Variable, find_variable, model_of
+from granular.display.plots.variables import Variable, find_variable
 from granular.engine.columns import Floats
 from granular.engine.rows import Invalid
 from granular.engine.terms import term_model
@@ -22,7 +22,7 @@ from granular.errors import GranularError
 from granular.model.model import Model
 from granular.model.names import number_text
 from granular.model.statements import Rule
-from granular.rulebase import RuleBase
+from granular.rulebase import RuleBase, require_rules
 
 _MOST_LINES = 7
 _MOST_RAMPS = 3  # each runs along the top and the bottom, so more make a tangle
@@ -40,7 +40,8 @@ def terms(
     ax: Axes | None = None,
 ) -> Axes:
     """The terms of a numeric input or let, and the comparisons that rules make on it."""
-    variable = find_variable(model_of(rules), name)
+    require_rules(rules)
+    variable = find_variable(rules.model, name)
     if variable.categories:
         raise GranularError(f"{variable.name!r} has categories, not terms; `degrees` can plot it")
     values = variable.values(data, invalid)

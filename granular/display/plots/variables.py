@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from granular.display.plots.style import expected
 from granular.engine import batch
 from granular.engine.circuit import Circuit
 from granular.engine.columns import Columns, Floats, as_frame
@@ -21,7 +21,6 @@ from granular.model.conditions import Between, Comparison, IsMissing, atoms
 from granular.model.model import Model
 from granular.model.names import NameIndex, cell_text
 from granular.model.statements import CategoricalInput, NumericInput, Rule
-from granular.rulebase import RuleBase
 
 _TAIL = 0.01  # a curve is drawn until it is this near to level
 _OUTLYING = 0.005  # the share of rows at each end that may fall outside a plot
@@ -32,8 +31,9 @@ class Undrawable(GranularError):
     """An input that has one allowed value, or spans more than an axis can."""
 
 
-def model_of(rules: RuleBase) -> Model:
-    return expected(rules, RuleBase, "a RuleBase, such as a fitted learner's `rulebase_`").model
+def number_tests(model: Model) -> Iterator[Comparison | Between]:
+    found = (atom for rule in model.rules for atom, _ in atoms(rule.condition))
+    return (atom for atom in found if isinstance(atom, (Comparison, Between)))
 
 
 def find_variable(model: Model, name: str) -> Variable:
@@ -56,8 +56,7 @@ class Variable:
 
     @cached_property
     def _tests(self) -> set[Comparison | Between]:
-        found = (atom for rule in self.model.rules for atom, _ in atoms(rule.condition))
-        return {a for a in found if isinstance(a, Comparison | Between) and a.variable == self.name}
+        return {test for test in number_tests(self.model) if test.variable == self.name}
 
     @property
     def ramps(self) -> list[Comparison]:

@@ -11,7 +11,6 @@ from typing import Any
 from granular.audit.check import TIME_LIMIT, check
 from granular.audit.evaluation import Evaluation, evaluate
 from granular.audit.findings import Findings
-from granular.display.plots.variables import model_of
 from granular.display.report import outline, results
 from granular.display.report.markup import render
 from granular.display.report.rows import explained_rows
@@ -19,7 +18,7 @@ from granular.engine.columns import as_frame
 from granular.engine.rows import Invalid, Leniency
 from granular.errors import DataError, GranularError
 from granular.files import StrPath, write_text
-from granular.rulebase import RuleBase
+from granular.rulebase import RuleBase, require_rules
 
 MAX_ROWS = 20
 
@@ -70,7 +69,8 @@ def report(
     >>> report(parse("output y: a\\nalways a with 1")).html.startswith("<!DOCTYPE html>")
     True
     """
-    model = model_of(rules)
+    require_rules(rules)
+    model = rules.model
     if not 0 <= rows <= MAX_ROWS:
         raise GranularError(f"the number of rows must be from 0 to {MAX_ROWS}, not {rows}")
     if X is None and (rows or y is not None):

@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import math
 from base64 import b64encode
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from matplotlib.axes import Axes
 
 from granular.display.console import count, safe
 from granular.display.findings import values_text
 from granular.display.plots.saving import picture
+from granular.display.statements import highlighted
 from granular.language.figures import percent
-from granular.language.grammar import terminals
-from granular.language.tokens import tokenize
 from granular.language.writer import statement_pieces
 from granular.model import statements
 from granular.model.model import Model
+
+_TAGS = {"keyword": "<b>{}</b>", "number": "<i>{}</i>", "plain": "{}"}
 
 
 def render(**parts: Any) -> str:
@@ -60,15 +61,10 @@ def _percent(share: float) -> str:
 
 def _statement(statement: statements.Statement, model: Model) -> Markup:
     """Coloured, and in pieces that a line breaks between before it breaks inside one."""
-    pieces = (Markup().join(_coloured(piece)) for piece in statement_pieces(statement, model))
-    return Markup(" ").join(Markup("<span>{}</span>").format(piece) for piece in pieces)
+    return Markup(" ".join(map(_coloured, statement_pieces(statement, model))))
 
 
-def _coloured(piece: str) -> Iterator[str]:
-    done = 0
-    for token in tokenize(piece):
-        if token.type == "NUMBER" or token.type in terminals().keywords:
-            yield safe(piece[done : token.column - 1])
-            yield Markup("<i>{}</i>" if token.type == "NUMBER" else "<b>{}</b>").format(token.text)
-            done = token.column - 1 + len(token.text)
-    yield safe(piece[done:])
+@lru_cache(maxsize=4096)  # rules repeat their conditions
+def _coloured(piece: str) -> str:
+    parts = (_TAGS[kind].format(escape(safe(words))) for words, kind in highlighted(piece))
+    return f"<span>{''.join(parts)}</span>"

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby, takewhile
 from typing import Any
 
 import pandas as pd
 
 from granular.audit.evaluation import Evaluation
+from granular.display.class_graph import relation_verb
 from granular.display.degrees import hierarchy
-from granular.display.plots import classes, degree_map, relevance, terms
-from granular.display.plots.variables import Undrawable, Variable
+from granular.display.plots import classes, relevance, terms
+from granular.display.plots.variables import Undrawable, number_tests
 from granular.display.report.markup import image
 from granular.engine.rows import Leniency
 from granular.errors import DataError
 from granular.graphs.classes import MAX_MEASURED, class_graph
-from granular.language.figures import with_figures
+from granular.language.figures import without_figures
 from granular.model.conditions import ClassRef
 from granular.model.model import Model, variables_read
 from granular.model.statements import Exclusive, Rule, Statement
@@ -43,12 +43,16 @@ def description(model: Model) -> list[str]:
     return [" ".join(paragraph) for filled, paragraph in groupby(lines, bool) if filled]
 
 
-def comment(statement: Statement, model: Model) -> str:
-    """The comments just above a statement, inside it and beside it."""
+def comment(statement: Statement, model: Model, scored: bool = False) -> str:
+    """The comments just above a statement, inside it and beside it.
+
+    A `scored` rule loses its figures, which are from other data than those that it is shown with.
+    """
     layout, opens_file = statement.layout, statement is model.statements[0]
     above = [] if opens_file else list(takewhile(bool, reversed(layout.above)))[::-1]
     parts = " ".join(line.lstrip("# ") for line in above), *(c for _, c in layout.breaks)
-    return "; ".join(filter(None, (part.lstrip("# ") for part in (*parts, layout.beside))))
+    beside = without_figures(layout.beside) if scored else layout.beside
+    return "; ".join(filter(None, (part.lstrip("# ") for part in (*parts, beside))))
 
 
 def outputs(model: Model, evaluation: Evaluation | None) -> list[dict[str, Any]]:
@@ -62,7 +66,7 @@ def outputs(model: Model, evaluation: Evaluation | None) -> list[dict[str, Any]]
         for position in model.rules_for[target]:
             rule = model.rules[position]
             own = figures.get(rule.layout.line)
-            words = comment(rule if own is None else _without_figures(rule), model)
+            words = comment(rule, model, scored=own is not None)
             found.append(ListedRule(rule, position not in listed, words, own))
             listed.add(position)
         return found
@@ -79,19 +83,13 @@ def outputs(model: Model, evaluation: Evaluation | None) -> list[dict[str, Any]]
     ]
 
 
-def _without_figures(rule: Rule) -> Rule:
-    """Figures from other data would confuse, beside those from this."""
-    blank = with_figures(rule, 0, 0)
-    beside = re.sub(r"[;,]? ?covers 0 rows[;,]?", "", blank.layout.beside)
-    return replace(blank, layout=replace(blank.layout, beside=beside))
-
-
 def variables(rules: RuleBase, frame: pd.DataFrame | None, leniency: Leniency) -> dict[str, Any]:
     """The inputs and lets that matter, and plots of the most used."""
     model = rules.model
     uses = Counter(name for rule in model.rules for name in variables_read(rule.condition))
     used = {**model.used_inputs, **model.lets}
-    numeric = [name for name in used if uses[name] and Variable(model, name).marks]
+    tested = {test.variable for test in number_tests(model)}
+    numeric = [name for name in used if uses[name] and (model.terms[name] or name in tested)]
     plots = {}
     for name in sorted(numeric, key=lambda name: -uses[name])[:_MOST_PLOTS]:
         with suppress(Undrawable):
@@ -117,22 +115,24 @@ def overview(rules: RuleBase, frame: pd.DataFrame | None, leniency: Leniency) ->
     """With two inputs and one output, a single plot shows all that the rules do."""
     model = rules.model
     if len(model.used_inputs) == 2 and len(model.outputs) == 1:
+        from granular.display.plots.degree_map import degree_map  # SciPy is slow to import
+
         with suppress(Undrawable):
-            inputs = model.used_inputs
-            return image(degree_map.degree_map, rules, *inputs, frame, invalid=leniency.invalid)
+            return image(degree_map, rules, *model.used_inputs, frame, invalid=leniency.invalid)
     return ""
 
 
 def relations(rules: RuleBase, frame: pd.DataFrame | None, leniency: Leniency) -> dict[str, Any]:
     """Relevance and the class graph, where they have something to show."""
-    graph, fits = class_graph(rules), len(rules.model.results) <= MAX_MEASURED
+    graph, fits = None, len(rules.model.results) <= MAX_MEASURED
     if frame is not None and fits:
         # Bad cells were refused before this. What is left is data that shows no relations.
         with suppress(DataError):
             graph = class_graph(rules, frame, invalid=leniency.invalid)
+    graph = class_graph(rules) if graph is None else graph
     # That rival classes exclude each other is no news, and not worth a plot.
     telling = any(
-        edge["declared"] or (edge["relation"] in ("inside", "correlated") and edge["strength"] > 0)
+        edge["declared"] or relation_verb(edge) in ("lies inside", "goes with")
         for *_, edge in graph.edges(data=True)
     )
     return {
