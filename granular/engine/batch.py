@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,7 +76,7 @@ def _choose(chooser: Chooser, lower: Floats, upper: Floats, guess: bool) -> Choi
     return Choices(marks, status)
 
 
-def describe_rows(keys: NDArray[Any], describe: Callable[[NDArray[Any]], str]) -> pd.Series[str]:
+def describe_rows(keys: NDArray[Any], describe: Callable[[list[int]], str]) -> pd.Series[str]:
     """A text for each column of small whole numbers in `keys`, made once for each kind."""
     kinds, count = np.zeros(keys.shape[1], np.int64), 1
     for digits in keys:
@@ -90,7 +91,7 @@ def describe_rows(keys: NDArray[Any], describe: Callable[[NDArray[Any]], str]) -
     kinds, distinct = pd.factorize(kinds)
     example = np.empty(len(distinct), np.int64)
     example[kinds] = np.arange(len(kinds))
-    return texts([describe(keys[:, row]) for row in example], kinds)
+    return texts([describe(key.tolist()) for key in keys.T[example]], kinds)
 
 
 def texts(choices: Sequence[str], codes: NDArray[Any]) -> pd.Series[str]:
@@ -98,5 +99,4 @@ def texts(choices: Sequence[str], codes: NDArray[Any]) -> pd.Series[str]:
 
 
 def best_classes(chooser: Chooser, choices: Choices) -> pd.Series[str]:
-    names = np.array(chooser.classes, dtype=object)
-    return describe_rows(choices.chosen, lambda chosen: "|".join(names[chosen]))
+    return describe_rows(choices.chosen, lambda chosen: "|".join(compress(chooser.classes, chosen)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from graphlib import TopologicalSorter
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from granular.engine import choosing
 from granular.engine.batch import Choices, describe_rows
-from granular.engine.columns import Columns, Floats
+from granular.engine.blocks import Blocks, Floats
 from granular.engine.evaluator import Chooser, Evaluator
 from granular.engine.probe import Probe
 from granular.engine.unknowns import blocking_variables
@@ -64,7 +65,7 @@ class ReasonFinder:
                 yield from self._links_in(operand, rule, (*path, gate))
 
     def __call__(
-        self, columns: Columns, chooser: Chooser, choices: Choices, most: int, n_jobs: int | None
+        self, columns: Blocks, chooser: Chooser, choices: Choices, most: int, n_jobs: int | None
     ) -> pd.Series[str]:
         rules, variables = self._model.rules, list(self._evaluator.circuit.variables)
         most = min(most, len(rules))
@@ -84,16 +85,16 @@ class ReasonFinder:
                 for name, blamed in blame.items():
                     keys[1 + most + variables.index(name), start + rows] = blamed
 
-        def describe(key: NDArray[Any]) -> str:
+        names, decide = [rule.name for rule in rules], self._model.decisions.get(chooser.output)
+        unknowns = [self._unknown(name) for name in variables]
+
+        def describe(key: list[int]) -> str:
             if key[0] == choosing.UNDECIDED:
-                return "|".join(
-                    self._unknown(variables[k]) for k in np.flatnonzero(key[1 + most :])
-                )
-            names = [rules[number - 1].name for number in key[1 : 1 + most] if number]
-            decide = self._model.decisions.get(chooser.output)
-            if not names and key[0] == choosing.OK and decide is not None:
+                return "|".join(compress(unknowns, key[1 + most :]))
+            leading = [names[number - 1] for number in key[1 : 1 + most] if number]
+            if not leading and key[0] == choosing.OK and decide is not None:
                 return f"else (line {decide.layout.line})"
-            return "|".join(names)
+            return "|".join(leading)
 
         columns.map(work, n_jobs, width=2 * len(self._evaluator.circuit.gates))
         return describe_rows(keys, describe)
@@ -106,7 +107,7 @@ class ReasonFinder:
     ) -> NDArray[np.int32]:
         values = np.empty((len(self._probe.gates), block.shape[1]))
         self._probe.fill(block, complete, values, 0)
-        classes = self._model.classes(chooser.output)
+        fires, classes = values > 0, self._model.classes(chooser.output)
         caps: dict[Step, Floats] = {
             Degree(target, "full"): row.astype(np.float64)
             for target, row in zip(classes, chosen, strict=True)
@@ -120,12 +121,12 @@ class ReasonFinder:
             if (cap := caps.pop(step, None)) is None:
                 continue
             if isinstance(step, Degree):
-                found.append(_capped(values, self._plain[step], cap))
+                found.append(_capped(values, fires, self._plain[step], cap))
                 for source in self._graph[step]:
                     pass_on(source, cap)
                 continue
             if step not in self._only_pass_on:
-                found.append(_capped(values, [step], cap))
+                found.append(_capped(values, fires, [step], cap))
             for degree, path in self._links.get(step, ()):
                 around = (values[self._row_of[gate]] for gate in path)
                 pass_on(degree, np.minimum.reduce([cap, values[step], *around]))
@@ -147,11 +148,10 @@ def _passes_on(condition: Condition) -> bool:
     return isinstance(condition, ClassIs)
 
 
-def _capped(strengths: Floats, rules: list[int], cap: Floats) -> _Scores:
-    numbers, rows = np.array(rules, dtype=np.intp), np.flatnonzero(cap)
-    own = strengths[numbers].take(rows, axis=1)
-    rule, row = np.nonzero(own > 0)
-    return numbers[rule], rows[row], np.minimum(own[rule, row], cap[rows[row]])
+def _capped(strengths: Floats, fires: NDArray[np.bool_], rules: list[int], cap: Floats) -> _Scores:
+    numbers = np.array(rules, dtype=np.intp)
+    places, rows = np.divmod(np.flatnonzero(fires[numbers] & (cap > 0)), len(cap))
+    return numbers[places], rows, np.minimum(strengths[numbers[places], rows], cap[rows])
 
 
 def _strongest(found: list[_Scores], count: int, most: int) -> NDArray[np.int32]:
