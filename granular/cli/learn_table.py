@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import shlex
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy.special import rel_entr
 
 from granular.errors import DataError
 from granular.induction.label_columns import likely_separator, read_ticks, split_labels
@@ -18,9 +21,9 @@ from granular.rulebase import RuleBase
 from granular.tables import TrainingTable, read_training
 
 _MOST_SPIKES = 8
-
 _ROWS_TRIED = 1_000
 _WORTH_A_NOTE = 0.05  # the share of rows that get no single class
+_TESTS_A_COLUMN = 8  # that really differ: two directions at a few thresholds
 
 
 def read_learning_table(
@@ -74,14 +77,26 @@ def rule_notes(rules: RuleBase, table: TrainingTable) -> Iterator[str]:
         yield "Learned rules may break the 'exclusive' lines; `granular check` will tell."
     if len(model.outputs) != 1 or next(iter(model.outputs.values())).any_of:
         return
-    sample = table.X.iloc[:: 1 + len(table.X) // _ROWS_TRIED]
-    shares = (
-        rules.classify(sample, guess=True)
-        .status.value_counts(normalize=True)
-        .drop("ok", errors="ignore")
-    )
+    status = rules.classify(_some_rows(table.X), guess=True).status
+    shares = status.value_counts(normalize=True).drop("ok", errors="ignore")
     if shares.sum() >= _WORTH_A_NOTE:
         found = ", ".join(
             f"{share:.0%} {status}" for status, share in shares.items() if share >= 0.005
         )
         yield f"On this table the rules leave {found}; --guess gives those rows a class too."
+
+
+def may_be_chance(rules: RuleBase, table: TrainingTable) -> bool:
+    """Whether the rules take more nats to state than they tell about the labels."""
+    model = rules.model
+    if not isinstance(table.y, pd.Series) or model.granules:
+        return False
+    best = rules.classify(_some_rows(table.X), guess=True).best
+    joint = pd.crosstab(best.to_numpy(), _some_rows(table.y).to_numpy(), normalize=True).to_numpy()
+    independent = np.outer(joint.sum(axis=1), joint.sum(axis=0))
+    told = len(table.y) * rel_entr(joint, independent).sum()
+    return bool(told < model.condition_count * math.log(_TESTS_A_COLUMN * table.X.shape[1]))
+
+
+def _some_rows(rows: Any) -> Any:
+    return rows.iloc[:: 1 + len(rows) // _ROWS_TRIED]

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from granular.engine.choosing import NO_MATCH, OK, STATUSES, UNDECIDED
 from granular.engine.columns import Floats, as_frame
 from granular.errors import DataError, GranularError
+from granular.induction.hierarchy import find_output
 from granular.induction.labels import read_labels
 from granular.induction.predicting import RulePredictor
-from granular.model.names import NameIndex, cell_text, listing
+from granular.model.names import NameIndex, cell_text
 from granular.rulebase import RuleBase, require_rules
 
 
@@ -43,11 +44,8 @@ class RuleBaseClassifier(RulePredictor):
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         require_rules(self.rules)
-        outputs = NameIndex(self.rules.model.outputs)
-        found = list(outputs.positions) if self.output is None else outputs.matches(self.output)
-        if len(found) != 1:
-            raise GranularError(f"give output= as one of {listing(outputs.positions, 'or')}")
-        self.rulebase_, self._output, self._fitted_output = self.rules, found[0], self.output
+        self._output = find_output(self.rules.model, self.output)
+        self.rulebase_, self._fitted_output = self.rules, self.output
         declared = self.rules.model.outputs[self._output]
         if declared.any_of:
             self._class_names = _in_order_of(y, declared.classes)

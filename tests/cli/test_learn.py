@@ -96,6 +96,20 @@ def test_the_default_learner_shows_its_curve_also_with_granules():
     assert len(found["cv"]["levels"]) == 2
 
 
+def test_rules_that_may_be_chance_are_pointed_out():
+    assert "random labels" not in run(*LEARN[:4]).stderr
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(rng.normal(size=(100, 10))).add_prefix("x")
+    noise.assign(y=rng.choice(["a", "b"], 100)).to_csv("noise.csv", index=False)
+    assert "random labels" in run("learn", "noise.csv", "--target", "y").stderr
+
+
+def test_a_curve_on_too_few_rows_is_refused_before_the_rules_are_saved():
+    pd.read_csv("pets.csv")[:4].to_csv("few.csv", index=False)
+    result = run("learn", "few.csv", "--target", "animal", "--curve", "-o", "few.rules")
+    assert (result.exit_code, Path("few.rules").exists()) == (2, False)
+
+
 def test_columns_can_be_chosen_and_typed():
     def inputs(*options):
         return json.loads(run(*LEARN, *options, "--json").stdout)["inputs"]

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from granular.rulebase import RuleBase
     from granular.tables import TrainingTable
 
+_CURVE_FOLDS = 5
+
 
 @click.command("learn")
 @click.argument("data")
@@ -68,8 +70,12 @@ def command(
         check_output(output, data, *(rules.file for rules in files if rules), force=force)
         require_own_format(output)
     with progress_bar("Reading"):
-        from granular.cli.learn_table import read_learning_table, rule_notes, table_notes
-        from granular.induction.validation import require_folds
+        from granular.cli.learn_table import (
+            may_be_chance,
+            read_learning_table,
+            rule_notes,
+            table_notes,
+        )
 
         learner: Any = make_learner(**options)
         if curve and "penalty" not in _class_learner(learner).get_params():
@@ -77,14 +83,20 @@ def command(
         table = read_learning_table(
             data, target, label_separator, categorical, ignore=ignore, features=features, **reading
         )
-    if cv:
-        require_folds(len(table.X), cv)
+    if cv or curve:
+        from granular.induction.validation import require_folds
+
+        require_folds(len(table.X), cv or _CURVE_FOLDS)
     for note in table_notes(table, options["missing"] or {}):
         print_note(note)
     with progress_bar("Learning") as progress:
         rules: RuleBase = learner.fit(table.X, table.y, progress=progress).rulebase_
     for note in rule_notes(rules, table):
         print_note(note)
+    # The other methods keep all noise by design, and an expert's rules were not fitted here.
+    searched = options["method"] == "compact" and options["start"] is None
+    if searched and not (cv or curve) and may_be_chance(rules, table):
+        print_note("Rules this long can fit random labels as well; --cv 5 tests them on new rows.")
     if absent := getattr(learner, "absent_", None):
         print_note(f"The granules list {listing(absent)}, which no row has.")
     if output is not None:
@@ -109,11 +121,8 @@ def _reports(
     learner: Any, table: TrainingTable, folds: int | None, curve: bool
 ) -> tuple[dict[str, Any], list[RenderableType]]:
     """What was measured, as plain data and for reading."""
-    from granular.audit.evaluation import cross_evaluate
     from granular.display.console import text
     from granular.display.progress import progress_bar
-    from granular.display.validation import curve_view
-    from granular.induction.validation import length_curve
 
     facts: dict[str, Any] = {}
     views: list[RenderableType] = []
@@ -121,13 +130,20 @@ def _reports(
         facts["operating_points"] = {name: vars(point) for name, point in points.items()}
         views += [text(point.summary(name)) for name, point in points.items()]
     if folds:
+        from granular.audit.evaluation import cross_evaluate
+
         with progress_bar("Cross-validating") as progress:
             held_out = cross_evaluate(learner, table.X, table.y, folds, progress=progress)
         facts["cv"] = held_out.to_dict()
         views.append(held_out)
     if curve:
+        from granular.display.validation import curve_view
+        from granular.induction.validation import length_curve
+
         with progress_bar("Trying other lengths") as progress:
-            found = length_curve(_class_learner(learner), table.X, table.y, folds or 5, progress)
+            found = length_curve(
+                _class_learner(learner), table.X, table.y, folds or _CURVE_FOLDS, progress
+            )
         facts["curve"] = [{"penalty": penalty, **vars(point)} for penalty, point in found.items()]
         views.append(curve_view(found))
     return facts, views

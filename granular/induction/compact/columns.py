@@ -9,6 +9,7 @@ from enum import Enum, auto
 import numpy as np
 import pandas as pd
 
+from granular.engine import batch
 from granular.engine.columns import Columns, Floats
 from granular.engine.evaluator import Evaluator
 from granular.engine.rows import Leniency
@@ -61,7 +62,4 @@ def term_columns(model: Model, terms: Sequence[Term], frame: pd.DataFrame) -> It
 
 def firing(model: Model, frame: pd.DataFrame) -> Floats:
     """(rules, rows): the lower bound of each rule's condition."""
-    block, complete = Columns(model, frame, Leniency(guess=True)).block(0, len(frame))
-    degrees = np.empty((len(model.rules), len(frame)))
-    Evaluator(model).firing.fill(block, complete, degrees, 0)
-    return degrees
+    return batch.evaluate(Evaluator(model).firing, Columns(model, frame, Leniency(guess=True)), 1)

@@ -7,13 +7,14 @@ bin, so its gain is eight look-ups in the running totals. The best is then score
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from granular.induction.compact.lanes import LANES, add_row, max_row, min_row
-from granular.jit import jit
+from granular.jit import Function, jit
 
 Singles: TypeAlias = NDArray[np.float32]
 Clauses: TypeAlias = NDArray[Any]  # of CLAUSE
@@ -30,6 +31,11 @@ STEPS = 20  # weights, and the degrees at which worth is tabulated, are multiple
 MISSING_BIN = 0
 NEGLIGIBLE = 0.01  # nats
 _ZERO, _ONE = np.float32(0), np.float32(1)
+
+
+def _inner(function: Function) -> Function:
+    """For what only kernels call. It compiles sooner without a way in from Python."""
+    return cast(Function, register_jitable(error_model="numpy")(function))
 
 
 class Space(NamedTuple):
@@ -70,7 +76,7 @@ def fill_degrees(values: NDArray[np.float64], clause: Any, out: Singles) -> None
             out[i] = degree if degree < 1 else _ONE
 
 
-@jit
+@_inner
 def _worth_at(worth: Singles, i: Any, degree: Any) -> Any:
     place = degree * np.float32(STEPS)
     step = np.uint32(place if place < STEPS - 1 else np.float32(STEPS - 1))
@@ -100,7 +106,7 @@ def rows_in_play(rest: Singles, weight: Any, floor: Singles) -> Rows:
     return rows[:count]
 
 
-@jit
+@_inner
 def _fill_rest(degrees: Singles, count: int, skipped: int, rest: Singles) -> None:
     for i in range(len(rest)):
         rest[i] = 1
@@ -209,7 +215,7 @@ def best_ramp(
     return bar
 
 
-@jit
+@_inner
 def _propose(
     space: Space, totals: Singles, price: float, bar: float, clauses: Clauses, count: int, slot: int
 ) -> bool:
@@ -229,7 +235,7 @@ def _propose(
     return best > bar
 
 
-@jit
+@_inner
 def _best_weight(stakes: Stakes, degrees: Singles, steps: int) -> int:
     rows = rows_in_play(degrees, _ONE, stakes.floor)
     best = gain(stakes, rows, degrees, degrees, np.float32(steps / STEPS))

@@ -49,7 +49,8 @@ def learn(training: TrainingSet, settings: Settings, progress: Progress) -> list
     if not model.rules:  # whose degrees are known only for the real rows
         sample = blurred(sample, columns, output.any_of, rng)
     space, parts = build_space(columns, sample)
-    objective = _objective(model, training, sample)
+    precedence = _precedence(model, output)
+    objective = _objective(model, training, sample, precedence)
     budget = budget_for(
         sample, thinning, settings.penalty, settings.max_rules, settings.max_conditions
     )
@@ -59,7 +60,9 @@ def learn(training: TrainingSet, settings: Settings, progress: Progress) -> list
 
     universal = [target for target, own in training.truth.items() if own.all()]
     wanted = [k for k, target in enumerate(training.targets) if target not in universal]
-    if budget.max_rules < len(wanted) and not (output.any_of or model.rules):
+    if precedence:  # the degrees of the other classes decide nothing
+        wanted = [k for k, _ in precedence if k in wanted]
+    elif budget.max_rules < len(wanted) and not (output.any_of or model.rules):
         del wanted[0]  # too few rules to go round, and a guess falls on the first class anyway
     search(found, wanted, rng, progress)
     finish(found)
@@ -69,9 +72,8 @@ def learn(training: TrainingSet, settings: Settings, progress: Progress) -> list
     rules += [Rule(Always(), (target,)) for target in universal]
     laid_out = Model(tuple(training.file(rules[: settings.max_rules]))).rules
     statements = [*model.statements, *laid_out]
-    if not (
-        output.any_of or Model(tuple(statements)).rules_for[training.targets[0]] or model.rules
-    ):
+    by_highest = not (output.any_of or precedence or model.rules)
+    if by_highest and not Model(tuple(statements)).rules_for[training.targets[0]]:
         note = "# The first class has no rule. A guess gives it to the rows that match nothing."
         statements = [
             spaced(s, *filter(None, s.layout.above), note) if isinstance(s, Output) else s
@@ -111,10 +113,20 @@ def _language(training: TrainingSet, settings: Settings) -> tuple[Model, list[Co
     return model, columns
 
 
-def _objective(model: Model, training: TrainingSet, sample: Sample) -> Objective:
+def _precedence(model: Model, output: Output) -> list[tuple[int, float]]:
+    """The classes and levels of the expert's `decide` line, if it chooses one class a row."""
+    levels = () if output.any_of else model.levels(output.name)
+    return [(output.classes.index(name), level) for name, level in levels]
+
+
+def _objective(
+    model: Model, training: TrainingSet, sample: Sample, precedence: list[tuple[int, float]]
+) -> Objective:
     given, fallback = expert.given_degrees(model, training)
     if fallback is not None:
         fallback = replace(fallback, rivals=fallback.rivals[sample.rows])
     given_singles = given.take(sample.rows, axis=1).astype(np.float32)
     weights = sample.weights.astype(np.float32)
-    return Objective(sample.members, weights, training.output.any_of, given_singles, fallback)
+    return Objective(
+        sample.members, weights, training.output.any_of, given_singles, fallback, precedence
+    )

@@ -4,11 +4,12 @@ The first term rewards the right class for having the highest degree. It is the 
 class's softmax probability: unlike a logarithm it is bounded, so no conditions are spent on rows
 that stay wrong anyway. The second is a logistic likelihood for each class on its own. It asks for a
 degree above one half on the class's rows and below on the others, so that a degree means something
-alone. Independent labels have only the second.
+alone. Where each class is chosen by a level of its own, as labels are, there is only the second.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,8 @@ from granular.induction.predicting import SHARPNESS, sharpness
 
 _DEGREES = np.linspace(0, 1, STEPS + 1, dtype=np.float32)
 _TOGETHER, _ALONE = 3.0, 0.3  # the weights of the two terms
-_LABEL = 0.9  # the weight of the second where there is no first
+_LABEL = 0.9  # the weight of the second for a label
+_DECIDING = 1.3  # and under `decide`: a row put right then gains as much as with both terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +41,20 @@ class Objective:
         any_of: bool,
         given: Singles,
         fallback: Fallback | None = None,
+        precedence: Sequence[tuple[int, float]] = (),
     ) -> None:
-        """`given` is (classes, rows): the degrees before any rule is learned, `otherwise` aside."""
+        """`given` is (classes, rows): the degrees before any rule is learned, `otherwise` aside.
+
+        `precedence` has the classes and levels of a `decide` line for one class a row.
+        """
         self.members, self.weights, self.given = members, weights, given
         self._any_of, self._fallback = any_of, fallback
+        self._at_stake = np.full(members.shape, any_of)  # the rows on which a level decides
+        left = np.ones(members.shape[1], dtype=bool)
+        for target, level in precedence:
+            self._at_stake[target] = left
+            left &= ~members[target] & (given[target] < level)
+        self._by_level = any_of or bool(precedence)
         self._sharpness = sharpness(len(members))
         self._own_cells = members.argmax(axis=0), np.arange(members.shape[1])
         self._degrees = given.copy()
@@ -54,14 +66,15 @@ class Objective:
 
     def errors(self) -> NDArray[np.floating]:
         """(rows): 1 for a wrong guess, or the share of the row's labels that are wrong."""
-        if self._any_of:
-            return np.asarray(np.mean((self._degrees >= 0.5) != self.members, axis=0))
+        if self._by_level:
+            wrong = ((self._degrees >= 0.5) != self.members) & self._at_stake
+            return np.asarray(wrong.mean(axis=0) if self._any_of else wrong.any(axis=0), np.float64)
         return np.where(self._degrees.argmax(axis=0) == self._own_cells[0], 0.0, 1.0)
 
     def corrections(self, target: int, degrees: Singles) -> NDArray[np.int8]:
         """(rows): 1 where these degrees for the class would put a guess right, -1 where wrong."""
         change = np.zeros(len(degrees), np.int8)
-        if not self._any_of and self._fallback is None:
+        if not self._by_level and self._fallback is None:
             rows = np.flatnonzero(degrees != self._degrees[target])
             table = self._degrees[:, rows]
             change[rows] -= self.members[table.argmax(axis=0), rows]
@@ -71,15 +84,16 @@ class Objective:
 
     def worth(self, target: int) -> Singles:
         """(rows, STEPS + 1): each row's fit, but for a constant, at each degree of the class."""
-        worth = self._label_worth(target) if self._any_of else self._class_worth(target)
+        worth = self._level_worth(target) if self._by_level else self._class_worth(target)
         return np.ascontiguousarray(worth, dtype=np.float32)
 
-    def _label_worth(self, target: int) -> Singles:
+    def _level_worth(self, target: int) -> Singles:
         own = self.members[target][:, None]
-        share = np.average(own[:, 0], weights=self.weights).clip(0.01, 0.99)
-        # Halfway to balanced, or a rare label would never be likely enough to get a rule.
-        emphasis = np.sqrt(0.5 / np.where(own, share, 1 - share))
-        worth: Singles = _LABEL * emphasis * _alone(_DEGREES, own)
+        emphasis = _DECIDING * self._at_stake[target][:, None]
+        if self._any_of:  # halfway to balanced, or a rare label would never get a rule
+            share = np.average(own[:, 0], weights=self.weights).clip(0.01, 0.99)
+            emphasis = _LABEL * np.sqrt(0.5 / np.where(own, share, 1 - share))
+        worth: Singles = emphasis * _alone(_DEGREES, own)
         return worth
 
     def _class_worth(self, target: int) -> Singles:

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import rel_entr
 
 from granular.engine.columns import Floats
 from granular.induction.compact import ramps
@@ -22,6 +23,7 @@ from granular.induction.compact.sample import Sample, balanced
 
 _BINS = 32
 _MOST_NAMED = 62  # categories of one column that a rule can name; a set is the bits of an int64
+_COMMONEST = 20  # of them, for being common, as those may matter only beside another column
 _LEVELS = (np.arange(LANES) + 0.5) / LANES
 _NONE = np.zeros(0)
 _NOISE_COST = 14
@@ -45,7 +47,7 @@ class Binned(NamedTuple):
 def build_space(columns: Sequence[Column], sample: Sample) -> tuple[Space, list[Binned]]:
     shares = balanced(sample.members, sample.weights)  # so that a rare class has bins of its own
     parts = [
-        _BINNERS[column.kind](np.nan_to_num(values), shares * ~np.isnan(values))
+        _binned(column.kind, values, shares, sample)
         for column, values in zip(columns, sample.values, strict=True)
     ]
     values = sample.values.copy()
@@ -98,6 +100,13 @@ def _cuts(part: Binned) -> NDArray[np.intp]:
     return np.searchsorted(part.middles, points)
 
 
+def _binned(kind: Kind, values: Floats, shares: Floats, sample: Sample) -> Binned:
+    known, values = ~np.isnan(values), np.nan_to_num(values)
+    if kind is Kind.CATEGORY:
+        return _bin_categories(values.astype(np.intp), sample.weights * known, sample.members)
+    return _bin_numbers(values, shares * known) if kind is Kind.NUMBER else _bin_degrees(values)
+
+
 def _bin_numbers(values: Floats, weights: Floats) -> Binned:
     distinct, which = np.unique(values, return_inverse=True)
     # The square root keeps one very common value, such as 0, from taking most of the bins.
@@ -120,21 +129,29 @@ def _bin_numbers(values: Floats, weights: Floats) -> Binned:
     )
 
 
-def _bin_degrees(values: Floats, _weights: Floats) -> Binned:
+def _bin_degrees(values: Floats) -> Binned:
     """The one ramp on offer, from 0 to 1, leaves a degree as it is; falling, it negates it."""
     half, middles = np.array([0.5]), np.arange(LANES + 1) / LANES
     bins = np.rint(values * LANES).astype(np.intp)
     return Binned(bins, len(middles), half, half, np.zeros(1), middles, test_cost=_CHOICE_COST)
 
 
-def _bin_categories(values: Floats, weights: Floats) -> Binned:
-    codes = values.astype(np.intp)
+def _bin_categories(codes: NDArray[np.intp], weights: Floats, members: NDArray[np.bool_]) -> Binned:
     totals = np.bincount(codes, weights)
-    named = np.sort(np.argsort(-totals, kind="stable")[:_MOST_NAMED])
+    named = np.arange(len(totals))
+    if len(totals) > _MOST_NAMED:
+        hits = (np.bincount(codes, weights * own) for own in members)
+        merit = np.sum([_evidence(own, totals) for own in hits], axis=0)
+        merit[np.argsort(-totals, kind="stable")[:_COMMONEST]] = np.inf
+        named = np.sort(np.argsort(-merit, kind="stable")[:_MOST_NAMED])
     bin_of = np.full(len(totals), len(named))
     bin_of[named] = np.arange(len(named))
     cost = _CHOICE_COST + math.log(max(1, len(totals) / 2))
     return Binned(bin_of[codes], len(named) + 1, named=tuple(named.tolist()), test_cost=cost)
 
 
-_BINNERS = {Kind.NUMBER: _bin_numbers, Kind.DEGREE: _bin_degrees, Kind.CATEGORY: _bin_categories}
+def _evidence(hits: NDArray[Any], totals: NDArray[Any]) -> Floats:
+    """For each category, the nats by which its own share of a class beats the table's."""
+    share = hits.sum() / totals.sum()
+    nats: Floats = rel_entr(hits, totals * share) + rel_entr(totals - hits, totals * (1 - share))
+    return nats

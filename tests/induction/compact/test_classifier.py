@@ -115,6 +115,14 @@ def test_sets_of_categories_among_hundreds():
     assert max(lengths(FuzzyRuleClassifier(max_conditions=2).fit(X, y))) == 2
 
 
+def test_a_rare_category_that_decides_the_class_is_found():
+    rng = np.random.default_rng(0)
+    codes = np.r_[np.arange(4000) % 100, np.full(25, 100)]
+    X = pd.DataFrame({"town": [f"t{code}" for code in codes], "x": rng.random(len(codes))})
+    y = (codes == 100) | (X.x > 0.5)
+    assert "if town is t100 then True" in str(FuzzyRuleClassifier().fit(X, y).rulebase_)
+
+
 def test_the_same_rules_whatever_the_threads_or_the_order_of_rows(loans):
     X, y = (part[:300] for part in loans)
     first = FuzzyRuleClassifier(n_jobs=1).fit(X, y)

@@ -113,6 +113,17 @@ def test_start_with_a_vocabulary_and_a_recall(loans):
     assert "decide decline at" in str(model.rulebase_)
 
 
+def test_new_rules_suit_the_starts_order_of_precedence():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((2000, 3)), columns=["a", "b", "c"])
+    y = np.select([(X.a > 0.3) & (X.b > 0.2) & (X.c > 0.2), X.c > 0.5], ["stop", "ask"], "go")
+    start = granular.parse("input a\noutput y: go, ask, stop\ndecide stop, ask, else go")
+    model = FuzzyRuleClassifier(start=start).fit(X, y)
+    assert [rule.conclusions[0].name for rule in model.rulebase_.model.rules] == ["stop", "ask"]
+    assert model.rulebase_.model.condition_count == 4
+    assert model.score(X, y) > 0.98
+
+
 def test_start_keeps_its_levels_for_several_labels(loans):
     X, _ = loans
     text = "input age\noutput tags: any of old, rich\nif age > 60 then old\ndecide old at 0.9\n"
