@@ -7,21 +7,18 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
+from granular.exchange.fll_names import DEFUZZIFIERS, NORMS
 from granular.exchange.naming import unused_name
 from granular.exchange.plain import Join, PlainSystem, Premise, Read, Variable
 from granular.exchange.polylines import beside, points_of, without_steps
 from granular.exchange.refusals import Refusals
-from granular.exchange.remarks import DEFUZZIFIERS, printable
+from granular.exchange.remarks import printable
 from granular.language.writer import statement_text
 from granular.model.names import number_text
 from granular.model.shapes import Shape
 from granular.model.statements import Exclusive, Expect
 from granular.rulebase import RuleBase, require_rules
 
-_NORMS = {
-    "min": "Minimum", "product": "AlgebraicProduct", "lukasiewicz": "BoundedDifference",
-    "max": "Maximum", "probabilistic-sum": "AlgebraicSum", "bounded-sum": "BoundedSum",
-}  # fmt: skip
 _SHAPES = {  # fuzzylite's name, and the order in which it takes our numbers
     "triangle": ("Triangle", (0, 1, 2)),
     "trapezoid": ("Trapezoid", (0, 1, 2, 3)),
@@ -116,9 +113,9 @@ class _Writer:
     def _rule_block(self, implication: str) -> Iterator[str]:
         operators = self.system.model.operators
         yield from ("RuleBlock: rules", "  enabled: true")
-        yield f"  conjunction: {_NORMS[operators['and']]}"
-        yield f"  disjunction: {_NORMS[operators['or']]}"
-        yield f"  implication: {_NORMS.get(implication, implication)}"
+        yield f"  conjunction: {NORMS[operators['and']]}"
+        yield f"  disjunction: {NORMS[operators['or']]}"
+        yield f"  implication: {NORMS.get(implication, implication)}"
         yield "  activation: General"
         for premise, conclusions, weight, source in self.system.rules:
             then = " and ".join(map(self._phrase, conclusions))

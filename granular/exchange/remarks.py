@@ -12,16 +12,6 @@ from typing import NamedTuple
 from granular.model.names import DECIMAL
 from granular.model.values import range_text
 
-# As scikit-fuzzy and MATLAB call them, and then as fuzzylite does.
-DEFUZZIFIERS = {
-    "centroid": "Centroid",
-    "bisector": "Bisector",
-    "mom": "MeanOfMaximum",
-    "som": "SmallestOfMaximum",
-    "lom": "LargestOfMaximum",
-    "wtaver": "WeightedAverage",
-    "wtsum": "WeightedSum",
-}
 _RANGE = re.compile(rf"\busual range ({DECIMAL.pattern})\.\.({DECIMAL.pattern})")
 
 

@@ -1,4 +1,7 @@
-"""Weka's ARFF format: dense and sparse rows, quoted values and dates."""
+"""Weka's ARFF format: dense and sparse rows, quoted values and dates.
+
+No library reads all of it: liac-arff refuses dates, and SciPy sparse rows and strings.
+"""
 
 from __future__ import annotations
 

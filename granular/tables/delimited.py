@@ -22,6 +22,7 @@ from granular.tables.layout import (
     announced_separator,
     find_header,
     find_separator,
+    is_double_spaced,
     notes_above,
     without_margins,
 )
@@ -58,7 +59,8 @@ def open_delimited(
         return [[], *records[1:]] if announced else records
 
     with open_text() as stream:
-        announced = announced_separator(stream.readline(20))
+        opening = stream.read(2**16)
+    announced = announced_separator(opening)
     separator = separator or announced or find_separator(sample)
     records = sample(separator)
     headers, skipped = find_header(records, name, header, expected)
@@ -69,7 +71,7 @@ def open_delimited(
 
     table = Table(name, headers, chunks, point_is_usual=separator in ("," + NO_SEPARATOR))
     table.notes += notes_above(records, skipped, header)
-    return without_margins(table, skipped + 1)
+    return without_margins(table, None if is_double_spaced(opening) else skipped + 1)
 
 
 def lines(stream: TextIO, name: str) -> Iterator[str]:

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from granular.errors import FileError
-from granular.model.names import NameIndex, listing, loose_key
+from granular.model.names import NameIndex, count, listing, loose_key
 from granular.tables import cells
 from granular.tables.cells import SPACES, Chunk, Table, as_text, check_width, is_blank, tidy
 from granular.tables.numbers import is_missing, is_number, parse
@@ -43,10 +43,15 @@ def find_sheet(sheets: Mapping[str, Records], name: str, expected: Collection[st
     return best[0]
 
 
-def announced_separator(first_line: str) -> str | None:
-    """The separator in a line such as `sep=;`, which Excel obeys."""
-    found = re.fullmatch(r'"?sep=([^\w"\r\n\0])"?\s*', first_line)
+def announced_separator(opening: str) -> str | None:
+    """The separator in a first line such as `sep=;`, which Excel obeys."""
+    found = re.match(r'"?sep=([^\w"\r\n\0])"?[ \t]*[\r\n]', opening)
     return found[1] if found and found[1].isascii() else None
+
+
+def is_double_spaced(opening: str) -> bool:
+    """Whether each line has two ends, as when a program on Windows translates them twice."""
+    return "\r\r\n" in opening
 
 
 def find_separator(split: Callable[[str], Records]) -> str:
@@ -99,8 +104,8 @@ def find_header(
 def notes_above(records: Records, skipped: int, header: int | None) -> list[str]:
     """A note for the user if rows with something in them were passed over without being asked."""
     titles = records[: skipped - (header != 0)]
-    count = 0 if header else sum(bool(_filled(record)) for record in titles)
-    return [f"{count} title row{'s' * (count > 1)}"] if count else []
+    rows = 0 if header else sum(bool(_filled(record)) for record in titles)
+    return [count(rows, "title row")] if rows else []
 
 
 def _filled(record: Sequence[str]) -> list[int]:
@@ -117,12 +122,12 @@ def _count_title_rows(records: Records) -> int:
     # The table's width, which one row with a stray cell must not set.
     width = sorted(counts)[-2] if len(rows) > 2 else max(counts)
     usual_length = len(records[rows[-1]])
-    for row, count in zip(rows, counts, strict=True):
-        if count >= width or (count == width - 1 and filled[row][0] > filled[rows[-1]][0]):
+    for row, size in zip(rows, counts, strict=True):
+        if size >= width or (size == width - 1 and filled[row][0] > filled[rows[-1]][0]):
             return row  # it names every column, or all but an index
         table_start = next(below for below in rows if len(filled[below]) >= width)
-        stands_apart = count <= 2 and not all(filled[row:table_start])
-        if not (2 * count <= width or stands_apart or len(records[row]) < usual_length - 1):
+        stands_apart = size <= 2 and not all(filled[row:table_start])
+        if not (2 * size <= width or stands_apart or len(records[row]) < usual_length - 1):
             return row
     return rows[0]
 
@@ -163,8 +168,11 @@ def _looks_like_data(first: Sequence[str], below: Records) -> bool:
     return any(map(is_number, first)) or 2 * repeats > len(_filled(first))
 
 
-def without_margins(table: Table, first_row: int) -> Table:
-    """The table without columns that have neither name nor cells, and without a row of totals."""
+def without_margins(table: Table, first_row: int | None) -> Table:
+    """The table without columns that have neither name nor cells, and without a row of totals.
+
+    If one column is left, it gets back its empty rows from `first_row` on.
+    """
     empty = {position for position, name in enumerate(table.headers) if not tidy(name)}
     for chunk in table.chunks() if empty else ():
         empty = {position for position in empty if is_blank(chunk.columns[position]).all()}
@@ -175,8 +183,13 @@ def without_margins(table: Table, first_row: int) -> Table:
     def chunks() -> Iterator[Chunk]:
         stream = table.chunks()
         first = next(stream)
-        last, body = first.slice(0, 0), filter(len, chain([first], stream))
-        for chunk in _without_ruler(body) if kept[1:] else _with_empty_rows(body, first_row):
+        last = first.slice(0, 0)
+        body: Iterator[Chunk] = filter(len, chain([first], stream))
+        if kept[1:]:
+            body = _without_ruler(body)
+        elif first_row is not None:
+            body = _with_empty_rows(body, first_row)
+        for chunk in body:
             yield last.select(kept)
             last = chunk
         if len(last) and _is_total(last.slice(len(last) - 1, len(last)), table):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from granular.errors import DataError
-from granular.model.names import NameIndex, cell_text, listing
+from granular.model.names import NameIndex, cell_text, count, listing
 from granular.tables.columns import inferred_column, text_column
 from granular.tables.labels import check_labels, read_labels, unify_spellings
 from granular.tables.numbers import NumberReader
@@ -38,18 +38,21 @@ class TrainingTable:
     def summary(self) -> str:
         """What was read, and on a second line what was left out or changed."""
         kinds = [
-            f"{_count(len(names), *nouns)} ({listing(names, most=5)})"
+            f"{count(len(names), *nouns)} ({listing(names, most=5)})"
             for names, nouns in [
                 (self.numbers, ("number", "numbers")),
                 (self.categories, ("category", "categories")),
             ]
             if names
         ]
-        facts = [", ".join(kinds), _count(self.missing_cells, "missing cell", "missing cells")]
+        gaps = (
+            count(self.missing_cells, "missing cell") if self.missing_cells else "no missing cells"
+        )
+        facts = [", ".join(kinds), gaps]
         if self.unlabelled:
             fate = "" if len(self.X) == self.rows else ", set aside"
-            facts.append(f"{_count(self.unlabelled, 'row', 'rows')} with no label{fate}")
-        first = f"Read {_count(self.rows, 'row', 'rows')}: {'; '.join(facts)}."
+            facts.append(f"{count(self.unlabelled, 'row')} with no label{fate}")
+        first = f"Read {count(self.rows, 'row')}: {'; '.join(facts)}."
         notes = []
         if self.left_out:
             remedy = f"{option('features')} chooses otherwise"
@@ -185,9 +188,9 @@ def _feature(name: str, column: pd.Series) -> pd.Series:
         return column
     if column.dtype != "str":
         column = column.astype(object).map(cell_text, na_action="ignore").astype("str")
-    if len(column) > MAX_CATEGORIES and (count := column.nunique()) > MAX_CATEGORIES:
+    if len(column) > MAX_CATEGORIES and (values := column.nunique()) > MAX_CATEGORIES:
         raise DataError(
-            f"{count:,} categories are past the limit of {MAX_CATEGORIES:,}", None, name
+            f"{values:,} categories are past the limit of {MAX_CATEGORIES:,}", None, name
         )
     return column
 
@@ -207,10 +210,6 @@ def _whole(labels: pd.Series) -> pd.Series:
     """Numeric labels as integers, once the missing ones are gone."""
     whole = labels.dtype.kind == "f" and (labels % 1 == 0).all() and labels.abs().max() < 2**53
     return labels.astype(np.int64) if whole else labels
-
-
-def _count(count: int, one: str, several: str) -> str:
-    return f"{count:,} {one if count == 1 else several}" if count else f"no {several}"
 
 
 def _reasons(left_out: Mapping[str, str]) -> str:

@@ -7,12 +7,14 @@ same systems in both formats. The last two need pyfuzzylite (`pip install --no-d
 """
 
 import sys
+import tempfile
 import time
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from workloads import workload
 
 import granular
 
@@ -98,6 +100,11 @@ def main(folder):
 
     for path in sorted([*folder.glob("fll/*.fll"), *folder.glob("fis/*.fis")]):
         print(f"{path.name:26} {compare(path, fuzzylite.FllImporter())}")
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "large.fll")
+        path.write_text(granular.to_fll(granular.parse(workload(20, 2500, 2, 5, 4, seed=7).text())))
+        loading = fastest(fuzzylite.FllImporter().from_file, path) / fastest(granular.load, path)
+    print(f"{'2,500 generated rules':26} load {loading:.1f}x")
 
 
 if __name__ == "__main__":

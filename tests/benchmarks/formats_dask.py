@@ -3,6 +3,7 @@
 python tests/benchmarks/formats_dask.py [MILLIONS_OF_ROWS]
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -32,9 +33,10 @@ def write_data(folder, files):
 
 
 def predict(rules, *arguments):
-    start = time.perf_counter()
+    """The command's wall seconds, and its own CPU seconds."""
+    start, before = time.perf_counter(), sum(os.times()[2:4])
     subprocess.run([sys.executable, "-m", "granular", "predict", rules, *arguments], check=True)
-    return time.perf_counter() - start
+    return time.perf_counter() - start, sum(os.times()[2:4]) - before
 
 
 def digest(results):
@@ -49,14 +51,16 @@ def main(folder, files):
     path = granular.example("satisfaction")
     rules, source = granular.load(path), folder / "in"
     write_data(source, files)
-    alone = predict(path, source, "-o", folder / "here")
+    alone, alone_cpu = predict(path, source, "-o", folder / "here")
     addresses = dict.fromkeys(("dashboard_address", "worker_dashboard_address"), f"{LOOPBACK}:0")
     cluster = LocalCluster(
         n_workers=2, threads_per_worker=1, memory_limit=WORKER_BYTES, host=LOOPBACK, **addresses
     )
     with cluster, Client(cluster) as client:
         address = cluster.scheduler_address
-        shared = predict(path, source, "-o", folder / "there", "--scheduler", address)
+        before = client.run(time.process_time)
+        shared, own_cpu = predict(path, source, "-o", folder / "there", "--scheduler", address)
+        busy = [after - before[worker] for worker, after in client.run(time.process_time).items()]
         lazy = dask.dataframe.read_parquet(source).map_partitions(rules.classify)
         mapped = lazy.map_partitions(digest).compute().to_numpy().sum()
         peak = max(client.run(peak_bytes).values())
@@ -73,6 +77,8 @@ def main(folder, files):
     print(f"{files * ROWS_A_FILE:,} rows, {size / 10**6:,.0f} MB in memory: the same results")
     print(f"a worker may hold {WORKER_BYTES / 10**6:.0f} MB and held at most {peak / 10**6:.0f}")
     print(f"predict: {alone:.1f} s in one process, {shared:.1f} s on two workers")
+    spread = f"{own_cpu:.1f} s in the command, {busy[0]:.1f} and {busy[1]:.1f} s in the workers"
+    print(f"CPU: {alone_cpu:.1f} s in one process; {spread}")
 
 
 if __name__ == "__main__":

@@ -118,6 +118,7 @@ def test_tables_that_could_mislead(save, text, columns):
         ('x\n1\n""\n\n3\n', [1, 0, 0, 3]),
         ("Title\n\nx\r\n\r\n1\r\n \r\n3\r\n\r\n\r\n", [0, 1, 0, 3]),
         ('x\n1\n""\n\n', [1, 0]),
+        ('x\r\r\n1\r\r\n""\r\r\n3\r\r\n', [1, 0, 3]),
         ("x,\n1,\n,\n3,\n", [1, 0, 3]),
         ("x\n1\n" + "\n" * 70 + "3\n", [1, *[0] * 70, 3]),
     ],

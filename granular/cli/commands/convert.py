@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import rich_click as click
 
 from granular.cli.output import json_option, print_json, print_note
+from granular.model.names import count
 
 if TYPE_CHECKING:
     from granular.rulebase import RuleBase
@@ -46,7 +47,6 @@ def command(
 
     OUT may be - for standard output.
     """
-    from granular.display.console import count
     from granular.files import check_output, write_text
     from granular.loading import load_with_notes
 

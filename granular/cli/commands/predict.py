@@ -12,6 +12,7 @@ import rich_click as click
 
 from granular.cli.output import guess_option, invalid_option, json_option, print_json, print_note
 from granular.cli.table_options import table_options
+from granular.model.names import count
 
 if TYPE_CHECKING:
     from granular.engine.rows import Invalid
@@ -121,7 +122,6 @@ def _report(counts: Mapping[str, Counter[str]], fingerprint: str) -> dict[str, o
 
 
 def _summary(counts: Mapping[str, Counter[str]], fingerprint: str, guess: bool) -> str:
-    from granular.display.console import count
     from granular.engine.choosing import STATUSES
 
     rows = max((each.total() for each in counts.values()), default=0)

@@ -6,25 +6,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from granular.exchange.fll_names import DEFUZZIFIERS, NORMS
 from granular.exchange.importing.if_then import read_rule
 from granular.exchange.importing.parsing import fields, groups, keep_comments
 from granular.exchange.importing.shapes import FUZZYLITE, add_term
 from granular.exchange.importing.system import Block, System, Variable, choice, implication
-from granular.exchange.remarks import DEFUZZIFIERS
 from granular.language.tokens import Token
+from granular.model.statements import OPERATORS
 
 _ENTRY = re.compile(r"\s*+(?:([^\s:#]++)\s*+:\s*+([^#]*+))?(?:#.*)?")
 _COMMENT, _FIELD = re.compile("#.*"), re.compile(r"\S+")
-_OPERATORS = {
-    "conjunction": (
-        "and",
-        {"minimum": "min", "algebraicproduct": "product", "boundeddifference": "lukasiewicz"},
-    ),
-    "disjunction": (
-        "or",
-        {"maximum": "max", "algebraicsum": "probabilistic-sum", "boundedsum": "bounded-sum"},
-    ),
-}
+_CONNECTIVES = {"conjunction": "and", "disjunction": "or"}
+_NORMS = {word: {NORMS[ours].lower(): ours for ours in OPERATORS[word]} for word in OPERATORS}
 _DEFUZZIFIERS = {theirs: ours for ours, theirs in DEFUZZIFIERS.items()}
 
 
@@ -99,10 +92,9 @@ def _apply_to_output(system: System, output: Variable, key: str, values: list[To
 
 
 def _apply_to_block(system: System, block: Block, key: str, value: Token) -> bool:
-    is_norm = value.text.lower() in _OPERATORS["conjunction"][1]
-    if key in _OPERATORS:
-        connective, ours = _OPERATORS[key]
-        block.operators[connective] = choice(value, ours)
+    is_norm = value.text.lower() in _NORMS["and"]
+    if connective := _CONNECTIVES.get(key):
+        block.operators[connective] = choice(value, _NORMS[connective])
     elif key == "implication" or (key == "activation" and is_norm):  # its name before version 6
         block.implication = implication(value)
     elif key != "activation":

@@ -14,6 +14,7 @@ from granular.exchange.importing.declarations import Declared, refuse_repeats
 from granular.exchange.importing.rules import RuleTranslator
 from granular.exchange.importing.system import System
 from granular.exchange.remarks import printable
+from granular.language.reader import collector_paused
 from granular.model.model import Model
 from granular.model.statements import Layout, Operator, Rule, Statement, Term
 from granular.rulebase import RuleBase
@@ -27,6 +28,7 @@ class Imported(NamedTuple):
     losses: list[Problem]  # rules that the file holds only in part
 
 
+@collector_paused()
 def translate(text: str, file: str, kind: str) -> Imported:
     """Read a system of the kind "fll", "fcl" or "fis"."""
     system = System(text, file, kind.upper())

@@ -12,7 +12,6 @@ from granular.exchange.sql.choices import choose
 from granular.exchange.sql.dialects import Dialect, dialect_named
 from granular.exchange.sql.gates import Gates
 from granular.exchange.sql.steps import Sql, Steps
-from granular.model.model import Model
 from granular.rulebase import RuleBase, require_rules
 from granular.tables.headings import names_beside
 
@@ -38,7 +37,8 @@ def to_sql(
     keep = [keep] if isinstance(keep, str) else keep
     if not model.outputs:
         raise GranularError(f"{rules.file} declares no output, so there is nothing to select")
-    headings = names_beside(list(model.inputs if keep is None else keep), _headings(model))
+    theirs = list(model.inputs if keep is None else keep)
+    headings = names_beside(theirs, rules.evaluator.headings())
     _refuse_twins(sql, model.used_inputs, "inputs", sql.ignores_case)
     _refuse_twins(sql, headings, "results", ignoring_case=False)
     steps = Steps(sql)
@@ -48,19 +48,6 @@ def to_sql(
     named = dict(zip(map(sql.identifier, headings), results, strict=True))
     remark = f"rules {rules.fingerprint}{sql.advice}"
     return f"{layouts.query(steps, source, kept, named)} /* {remark} */\n"
-
-
-def _headings(model: Model) -> list[str]:
-    """The columns of `rules.classify`, without the wait for pandas."""
-    prefixes = [f"{output}." for output in model.outputs] if len(model.outputs) > 1 else [""]
-    headings = dict.fromkeys(prefix + word for prefix in prefixes for word in ("best", "status"))
-    names = model.results.values()
-    for name in names:
-        heading = name
-        while heading in headings or (heading != name and heading in names):
-            heading += " degree"
-        headings[heading] = None
-    return list(headings)
 
 
 def _results(rules: RuleBase, steps: Steps, leniency: Leniency) -> list[Sql]:
