@@ -38,11 +38,11 @@ from granular.engine.primitives import (
 HEADER = 4
 END, RAISE, MARK, LOAD, STORE, FILL = range(6)
 # These read a value. Their first parameter is the degree that an unknown value gets.
-TRAPEZOID, INTERVAL, MISSING, GAUSSIAN, TWO_GAUSSIAN = range(6, 11)
-SIGMOID, SIGMOID_DIFFERENCE, SIGMOID_PRODUCT = range(11, 14)
-CATEGORY, POINTS, BELL, PI_CURVE = range(14, 18)  # a row at a time
-NOT, MAX, VERY, SOMEWHAT, PRODUCT, LUKASIEWICZ, PROBABILISTIC_SUM, BOUNDED_SUM = range(18, 26)
-ADD, SUBTRACT, MULTIPLY, DIVIDE = range(26, 30)
+TRAPEZOID, INTERVAL, MISSING, GAUSSIAN, TWO_GAUSSIAN, WHOLE_BELL = range(6, 12)
+SIGMOID, SIGMOID_DIFFERENCE, SIGMOID_PRODUCT = range(12, 15)
+CATEGORY, POINTS, BELL, PI_CURVE = range(15, 19)  # a row at a time
+NOT, MAX, VERY, SOMEWHAT, PRODUCT, LUKASIEWICZ, PROBABILISTIC_SUM, BOUNDED_SUM = range(19, 27)
+ADD, SUBTRACT, MULTIPLY, DIVIDE = range(27, 31)
 
 SCRATCH = 2  # the first slots belong to the kernel
 MOST_RULES = 1024  # in one RAISE
@@ -254,6 +254,12 @@ def _fuzzify(
             left, right = (least(x[i], a) - a) / b, (most(x[i], c) - c) / d
             out[i] = 0.5 * left * left + 0.5 * right * right
         _decay(out, spare, count)
+    elif shape == WHOLE_BELL:  # the usual bell, whose power needs no logarithm
+        for i in steps:
+            power = distance = most(x[i] - a, a - x[i]) / b
+            for _ in range(1, int(2.0 * c)):
+                power = power * distance
+            out[i] = 1.0 / (1.0 + power)
     elif shape < CATEGORY:
         _sigmoid(x, a, b, out, spare, count)
         if shape != SIGMOID:

@@ -81,15 +81,13 @@ class _Runner:
 
         return NativeProgram(self.program)
 
-    def interprets(self, rows: int) -> bool:
+    def _interprets(self, rows: int) -> bool:
         return pace.interprets(len(self.program.code) * (rows + _STEPS_FOR_ANY_BLOCK) // 3)
 
     def row(self, values: Sequence[float]) -> list[float]:
-        if self.interprets(1):
-            return [
-                result for (result,) in self._interpret([[float(value)] for value in values], 1)
-            ]
-        return self.native.row(values)
+        if pace.has_compiled or not self._interprets(1):
+            return self.native.row(values)
+        return [result for (result,) in self._interpret([[float(value)] for value in values], 1)]
 
     def fill(self, block: NDArray[np.float64], out: NDArray[np.float64], offset: int) -> None:
         from granular.engine.native import Addresses
@@ -97,7 +95,7 @@ class _Runner:
         rows = block.shape[1]
         if not self.program.results or not rows:
             return
-        if self.interprets(rows):
+        if self._interprets(rows):
             out[: self.program.results, offset : offset + rows] = self._interpret(
                 block.tolist(), rows
             )

@@ -134,6 +134,8 @@ def _shape(shape: Shape) -> tuple[int, Sequence[float]]:
         return kernel.TRAPEZOID, (a, b, d, b - a if a < b else 1, d - c if c < d < math.inf else 1)
     if shape.kind == "points":
         return kernel.POINTS, (len(numbers) // 2, *numbers)
+    if shape.kind == "bell" and 2 * numbers[2] in range(1, 21):
+        return kernel.WHOLE_BELL, numbers
     if shape.kind == "s-curve":
         return kernel.PI_CURVE, (*numbers, math.inf, math.inf)
     if shape.kind == "z-curve":

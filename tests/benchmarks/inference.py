@@ -18,7 +18,12 @@ import granular
 
 
 def fuzzytool_system(load):
-    makers = {"trapezoid": fuzzytool.trap, "gaussian": fuzzytool.gauss}
+    makers = {
+        "trapezoid": fuzzytool.trap,
+        "gaussian": fuzzytool.gauss,
+        "bell": lambda centre, width, slope: fuzzytool.gbell(width, slope, centre),
+        "sigmoid": lambda centre, slope: fuzzytool.sigmoid(slope, centre),
+    }
     terms = {name: makers[kind](*numbers) for name, (kind, numbers) in load.terms.items()}
     inputs = [fuzzytool.Variable(f"x{k}", (0, 100), terms) for k in range(load.inputs)]
     output = fuzzytool.Variable("y", (0, 1), {f"c{k}": terms["t0"] for k in range(load.classes)})
@@ -99,9 +104,10 @@ if __name__ == "__main__":
     beside_fuzzytool("medium", medium, 200_000)
     beside_fuzzytool("large", large, 20_000)
     wide = {n: ("trapezoid", (a - 100, b, c, d + 100)) for n, (a, b, c, d) in TERMS.items()}
-    bells = {name: ("gaussian", ((b + c) / 2, 15)) for name, (_, b, c, _) in TERMS.items()}
     beside_fuzzytool("wide ramps", replace(medium, terms=wide), 200_000)
-    beside_fuzzytool("Gaussians", replace(medium, terms=bells), 200_000)
+    for kind, rest in {"gaussian": (15,), "bell": (15, 2), "sigmoid": (0.2,)}.items():
+        curves = {name: (kind, ((b + c) / 2, *rest)) for name, (_, b, c, _) in TERMS.items()}
+        beside_fuzzytool(f"{kind} terms", replace(medium, terms=curves), 200_000)
     beside_fuzzytool("an `or` in every rule", replace(medium, either=True), 200_000)
     beside_fuzzytool("1,000 columns", workloads.workload(1000, 250, 2, 5, 7), 50_000)
     beside_fuzzytool("100 classes", workloads.workload(19, 250, 2, 5, 100), 200_000)

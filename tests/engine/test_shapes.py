@@ -24,6 +24,7 @@ def test_shapes_equal_scikit_fuzzy(seed, either_kernel):
         f"falling({a}, {c})": skfuzzy.trapmf(X, [-99, -99, a, c]),
         f"gaussian({b}, {d - a})": skfuzzy.gaussmf(X, b, d - a),
         f"bell({b}, {d - a}, 2.5)": skfuzzy.gbellmf(X, d - a, 2.5, b),
+        f"bell({b}, {d - a}, 1.7)": skfuzzy.gbellmf(X, d - a, 1.7, b),
         f"sigmoid({b}, -1.5)": skfuzzy.sigmf(X, b, -1.5),
         f"s-curve({a}, {c})": skfuzzy.smf(X, a, c),
         f"z-curve({a}, {c})": skfuzzy.zmf(X, a, c),
@@ -49,6 +50,7 @@ def test_shapes_equal_scikit_fuzzy(seed, either_kernel):
         ("points((1, 0), (1, 1), (2, 1), (2, 0.5))", {0: 0, 1: 1, 2: 1, 3: 0.5}),
         ("gaussian(0, 1)", {0: 1, 1e308: 0, -1e200: 0}),
         ("bell(0, 1, 50)", {0: 1, 1: 0.5, 1e308: 0}),
+        ("bell(0, 2, 1)", {0: 1, -2: 0.5, 4: 0.2, 1e308: 0}),
         ("sigmoid(0, 100)", {0: 0.5, 1e308: 1, -1e308: 0}),
     ],
 )
