@@ -54,7 +54,7 @@ def check(
     with inquiry.clock.sharing(0.95):  # wording the findings takes time too
         found += needless_rules(inquiry)
     progress(1.0)
-    found.sort(key=lambda finding: (finding.severity != "error", finding.line))
+    found.sort(key=lambda each: (each.severity != "error", each.kind == "unused", each.line))
     if strict:
         found = [replace(finding, severity="error") for finding in found]
     return Findings(found, inquiry.not_proven)

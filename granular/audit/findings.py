@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from granular.errors import RulesError
@@ -21,9 +21,10 @@ class Finding:
     fix: str | None = None  # a statement to paste into the file
     proven: bool = True
     relevant: tuple[str, ...] | None = field(default=None, compare=False)  # of the witness; or all
+    subject: tuple[str, str] | None = field(default=None, compare=False)  # such as ("input", "age")
 
     def to_dict(self) -> dict[str, Any]:
-        shown = {name: value for name, value in vars(self).items() if name != "relevant"}
+        shown = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
         return {name: value for name, value in shown.items() if value is not None}
 
 

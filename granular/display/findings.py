@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import accumulate, chain
 
 from rich.console import Group, RenderableType
@@ -13,8 +14,11 @@ from granular.audit.findings import Finding, Findings
 from granular.display.console import count, text
 from granular.language.phrases import value_text
 from granular.language.tokens import spell
+from granular.model.names import listing
 
 _ROOM = 800  # characters, for the findings of one kind in one file
+_FEWEST_MERGED = 3
+_MOST_NAMES = 4
 _MOST_LINES = 20
 _MOST_VALUES = 12
 _IN_DOUBT = {
@@ -29,7 +33,7 @@ def findings_view(findings: Findings, everything: bool = False) -> RenderableTyp
     """Unless `everything` is asked for, a long run of one kind is cut short."""
     lines: list[Text] = []
     by_kind: dict[tuple[str, str], list[Finding]] = {}
-    for finding in findings:
+    for finding in findings if everything else _merged(findings):
         by_kind.setdefault((finding.file, finding.kind), []).append(finding)
     for (file, kind), group in by_kind.items():
         drawn = [list(_finding(finding)) for finding in group]
@@ -43,6 +47,22 @@ def findings_view(findings: Findings, everything: bool = False) -> RenderableTyp
             more = count(len(rest), f"more {kind} finding")
             lines.append(text(f"{file}: and {more}, at {where}", "dim"))
     return Group(*lines, *_doubts(findings), _summary(findings))
+
+
+def _merged(findings: Findings) -> Iterator[Finding]:
+    """Several unused inputs, lets or terms become one finding, at the line of the first."""
+    names: dict[tuple[str, str], list[str]] = {}
+    for finding in findings:
+        if finding.subject:
+            names.setdefault((finding.file, finding.subject[0]), []).append(finding.subject[1])
+    for finding in findings:
+        noun, name = finding.subject or ("", "")
+        alike = names.get((finding.file, noun), [])
+        if len(alike) < _FEWEST_MERGED:
+            yield finding
+        elif name == alike[0]:
+            words = f"{count(len(alike), noun)}: {listing(alike, most=_MOST_NAMES)}"
+            yield replace(finding, message=f"no rule uses {words}")
 
 
 def values_text(row: Mapping[str, float | str | None], names: Iterable[str] | None = None) -> str:

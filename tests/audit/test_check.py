@@ -162,6 +162,16 @@ def test_needless_rules(rules, redundant, silent):
     assert [each.line for each in found(HEAD + rules, "never-fires")] == silent
 
 
+def test_a_rule_that_keeps_a_bound_open_is_not_covered():
+    text = "input x\noutput y: a\noutput w: b\nif x is not missing then a\nif x > 0 then a\n"
+    rules, fewer = (
+        text + "if y is not a then b",
+        text.replace("if x > 0 then a", "") + "if y is not a then b",
+    )
+    assert granular.parse(rules).degrees({"x": None}) != granular.parse(fewer).degrees({"x": None})
+    assert not found(rules, "redundant")
+
+
 def test_sampling_first_changes_no_finding(monkeypatch):
     rng = random.Random(0)
 
@@ -170,6 +180,7 @@ def test_sampling_first_changes_no_finding(monkeypatch):
 
     lines = (f"if {test()} and {test()} and {test()} then {rng.choice('ab')}" for _ in range(30))
     rules = granular.parse(HEAD + "\n".join(lines))
+    monkeypatch.setattr(needless, "_MANY_RULES", 1000)
     by_solver = granular.check(rules)
     monkeypatch.setattr(needless, "_MANY_RULES", 1)
     assert granular.check(rules) == by_solver
@@ -186,6 +197,18 @@ def test_unused():
         (4, "no rule reads the input 'z'"),
         (6, "no rule reads the let 'w'"),
         (7, "no rule concludes the class 'b'"),
+    ]
+
+
+def test_many_unused_inputs_take_one_line_after_the_rest():
+    inputs = "".join(f"input x{k}\n" for k in range(9))
+    findings = granular.check(granular.parse(inputs + "output y: a, b\nif x0 > 1 then a"))
+    assert [each.line for each in findings] == [10, 2, 3, 4, 5, 6, 7, 8, 9, 10]
+    assert "subject" not in findings[1].to_dict()
+    assert repr(findings).splitlines()[3:] == [
+        "<text>:2: unused: no rule uses 8 inputs: 'x1', 'x2', 'x3' and 5 more",
+        "<text>:10: unused: no rule concludes the class 'b'",
+        "10 findings (1 gap, 9 unused); the check passes",
     ]
 
 

@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 
 import granular
+from granular.audit.diff.comparison import Comparison
+from granular.audit.proof.prover import Search
 
 HEAD = "input x\ninput z\noutput y: a, b\n"
 
@@ -59,6 +61,14 @@ def test_equal_rules_that_part_on_a_missing_value_say_so():
     result = diff("if z > 0 then a", "if z > 0 and x > 0 then a\nif z > 0 and x <= 0 then a")
     assert result.same and not result.same_if_missing
     assert result.example_if_missing.row["x"] is None and "no missing value" in repr(result)
+
+
+def test_plain_edits_need_no_search_of_the_whole(monkeypatch):
+    kept = "if x > 0 ± 1 and z > 0 ± 1 then a\nif z < 0 ± 1 then b\n"
+    monkeypatch.setattr(Comparison, "_other_choice", None)
+    assert diff(kept + "if x < -5 ± 1 then a", kept).choices_differ
+    monkeypatch.setattr(Search, "solve", None)
+    assert diff(kept + "if z > 0 ± 1 and x > 0 ± 1 and x < 9 then a with 0.5", kept).same
 
 
 def test_other_operators_are_not_proven():

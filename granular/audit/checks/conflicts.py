@@ -49,10 +49,10 @@ def _overlap(inquiry: Inquiry, claim: Exclusive, pair: Pair, row: Row) -> Findin
     row, _, relevant = inquiry.example(
         both, row, lambda row: min(inquiry.degrees(row, pair)) > ABOVE_HALF
     )
+    degrees, rules = inquiry.degrees(row, pair), inquiry.strongest_rules(pair, row)
     one, other = (
-        f"{inquiry.model.results[target]!r} gets {_shown(degree)} from "
-        f"{inquiry.model.rules[inquiry.strongest_rule(row, target)].name}"
-        for target, degree in zip(pair, inquiry.degrees(row, pair), strict=True)
+        f"{inquiry.model.results[target]!r} gets {_shown(degree)} from {rule.name}"
+        for target, degree, rule in zip(pair, degrees, rules, strict=True)
     )
     message = f"{one} while {other}, but they are declared exclusive"
     line = claim.layout.line
@@ -68,8 +68,7 @@ def _same_conditions(inquiry: Inquiry, claim: Exclusive) -> Iterator[tuple[Pair,
     model = inquiry.model
     by_condition: dict[int, dict[ClassRef, int]] = {}
     for target in claim.classes:
-        concluded = (target, *model.inside(target))
-        for position in sorted(p for each in concluded for p in model.rules_for[each]):
+        for position in inquiry.rules_within(target):
             if not isinstance(model.rules[position].condition, Always | Otherwise):
                 condition = inquiry.view.firing(position)
                 by_condition.setdefault(condition, {}).setdefault(target, position)

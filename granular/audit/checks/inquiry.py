@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
+from granular.audit.checks.pairs import Pair
 from granular.audit.checks.wording import Wording
 from granular.audit.findings import NotProven
 from granular.audit.proof import spans
@@ -21,6 +22,7 @@ from granular.engine.circuit import Op
 from granular.engine.probe import Probe
 from granular.engine.rows import STRICT
 from granular.model.conditions import ClassRef
+from granular.model.statements import Rule
 from granular.rulebase import RuleBase
 
 
@@ -84,16 +86,18 @@ class Inquiry:
         evaluator = self.rules.evaluator
         return evaluator.firing.lower(*evaluator.read_row(row, STRICT))
 
-    def strongest_rule(self, row: Row, target: ClassRef, part: Row | None = None) -> int:
-        """The strongest on `part` of the row, if that is given, and then on all of it."""
+    def strongest_rules(self, pair: Pair, *rows: Row) -> list[Rule]:
+        """For each class, the strongest on the first row; later rows settle ties."""
         evaluator = self.rules.evaluator
-        first, then = (
-            evaluator.strengths.lower(*evaluator.read_row(each, STRICT))
-            for each in (part or row, row)
-        )
+        found = (evaluator.strengths.lower(*evaluator.read_row(row, STRICT)) for row in rows)
+        strengths = list(zip(*found, strict=True))
+        strongest = (max(self.rules_within(each), key=strengths.__getitem__) for each in pair)
+        return [self.model.rules[position] for position in strongest]
+
+    def rules_within(self, target: ClassRef) -> list[int]:
+        """The positions of the rules that conclude a class, or a granule or anything inside it."""
         targets = (target, *self.model.inside(target))
-        positions = sorted(p for each in targets for p in self.model.rules_for[each])
-        return max(positions, key=lambda position: (first[position], then[position]))
+        return sorted({position for each in targets for position in self.model.rules_for[each]})
 
     def valid(self, value: int) -> spans.Spans:
         return self.space.valid.get(self.names[value], spans.EVERYTHING)

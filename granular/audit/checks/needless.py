@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
@@ -13,13 +13,12 @@ from granular.audit.proof.network import LOWER, UPPER
 from granular.audit.proof.prover import GaveUp
 from granular.audit.proof.space import Row
 from granular.engine.choosing import TOLERANCE
-from granular.engine.circuit import Op
 from granular.engine.rows import STRICT
 from granular.errors import RulesError
 from granular.model.conditions import Always, ClassRef, Otherwise, atoms
 from granular.rulebase import RuleBase
 
-_MANY_RULES = 400  # from here on, sampling repays the time that it takes to load
+_MANY_RULES = 20  # from here on, sampling repays the time that it takes to load
 
 
 def needless_rules(inquiry: Inquiry) -> Iterator[Finding]:
@@ -52,6 +51,10 @@ class _Pruning:
         self._network = self._prover.network
         is_exact = self._view.sides[LOWER] == self._view.sides[UPPER]
         self._sides = (LOWER,) if is_exact else (LOWER, UPPER)
+        self._strengths = [
+            [self._view.strength(position, side) for side in self._sides]
+            for position in range(len(self._model.rules))
+        ]
         self._silent: dict[int, str | None] = {}  # each with the doubt about it, if any
         self._removed: dict[int, str | None] = {}
         self._covers: dict[int, int | None] = {}
@@ -87,9 +90,8 @@ class _Pruning:
         elif not is_needed:
             self._compare_whole(position)
 
-    def _others(self, position: int, target: ClassRef) -> list[int]:
-        own = self._model.rules_for[target]
-        return [p for p in own if p != position and p not in self._removed]
+    def _others(self, position: int, rivals: Iterable[int]) -> list[int]:
+        return [p for p in rivals if p != position and p not in self._removed]
 
     def _covering_rule(self, position: int) -> int | None:
         """A rule that stays, is as strong, and has only some of this one's conditions."""
@@ -98,26 +100,17 @@ class _Pruning:
         return self._covers[position]
 
     def _covering_rules(self, position: int) -> Iterator[int]:
-        rule, conditions = self._model.rules[position], self._conditions
-        if not isinstance(rule.condition, Always | Otherwise):
-            for other in self._model.rules_for[rule.conclusions[0]]:
-                if conditions[other] <= conditions[position] and other != position:
-                    rival = self._model.rules[other]
-                    is_as_strong = rival.weight >= rule.weight and other not in self._removed
-                    if is_as_strong and {*rival.conclusions} >= {*rule.conclusions}:
-                        yield other
-
-    @cached_property
-    def _conditions(self) -> list[frozenset[object]]:
-        """What `and` joins in each rule. Only under min does a repeated condition count once."""
-        joining = Op[self._model.operators["and"].upper()]
-        found: list[frozenset[object]] = []
-        for position, rule in enumerate(self._model.rules):
-            parts = self._network.parts(joining, self._view.firing(position))
-            if isinstance(rule.condition, Always | Otherwise):
-                parts = (-1,)
-            found.append(frozenset((gate, parts[:k].count(gate)) for k, gate in enumerate(parts)))
-        return found
+        rules, covers = self._model.rules, self._network.covers
+        rule, own = rules[position], self._strengths[position]
+        if isinstance(rule.condition, Always | Otherwise):
+            return
+        for other in self._others(position, self._model.rules_for[rule.conclusions[0]]):
+            if (
+                all(map(covers, self._strengths[other], own))
+                and not isinstance(rules[other].condition, Always | Otherwise)
+                and {*rules[other].conclusions} >= {*rule.conclusions}
+            ):
+                yield other
 
     def _fires(self, position: int) -> bool:
         fires = self._prover.formulas.above(self._view.firing(position), 0.0)
@@ -127,8 +120,7 @@ class _Pruning:
         """Whether the rule alone sets a degree somewhere."""
         view, evaluator = self._view, self._inquiry.rules.evaluator
         for target in self._model.rules[position].conclusions:
-            inside = (target, *self._model.inside(target))
-            others = [p for each in inside for p in self._others(position, each)]
+            others = self._others(position, self._inquiry.rules_within(target))
 
             def holds(row: Row, others: list[int] = others) -> bool:
                 bounds = evaluator.strengths.bounds(*evaluator.read_row(row, STRICT))
@@ -167,7 +159,7 @@ class _Pruning:
         for position, doubt in self._removed.items():
             cause = "where no value is missing, the other rules give at least as much"
             if (other := self._covering_rule(position)) is not None:
-                same = self._conditions[other] == self._conditions[position]
+                same = self._view.firing(other) == self._view.firing(position)
                 how = "has the same condition" if same else "covers it with fewer conditions"
                 cause = f"{self._model.rules[other].name} {how}"
             yield self._finding("redundant", position, f"changes no degree: {cause}", doubt)

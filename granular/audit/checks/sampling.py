@@ -1,8 +1,9 @@
-"""Clears most rules of a large base without the solver, by trying rows aimed at each."""
+"""Clears most rules without the solver, by trying rows aimed at each."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,9 +34,10 @@ def needed_rules(inquiry: Inquiry) -> set[int]:
                 block = sampler.aimed_at(waiting[start : start + step], rows)
                 strengths = np.zeros((len(rivals), block.shape[1]))
                 probe.fill(block, True, strengths, 0)
-                alone = (strengths >= strengths.max(axis=0) - TOLERANCE).sum(axis=0) == 1
-                winners = strengths.argmax(axis=0)[alone & (strengths.max(axis=0) > TOLERANCE)]
-                needed.update(rivals[k] for k in np.unique(winners).tolist() if k < len(own))
+                highest = strengths.max(axis=0)
+                is_top = strengths >= highest - TOLERANCE
+                alone = (np.count_nonzero(is_top, axis=0) == 1) & (highest > TOLERANCE)
+                needed.update(compress(own, (is_top & alone).any(axis=1)))
         inquiry.progress(len(needed) / len(model.rules))
     return needed
 

@@ -123,11 +123,11 @@ class _Ties:
         return pinned
 
     def _finding(self, pair: Pair, region: Formula, row: Row, sloped: bool) -> Finding:
-        inquiry, model = self._inquiry, self._inquiry.model
+        inquiry = self._inquiry
         row, box, relevant = inquiry.example(region, row, lambda row: pair in self._tied(row))
         # Name the rules that fire across the region, not those that the example happens to suit.
         region_only = {name: row[name] if name in relevant else None for name in row}
-        rules = [model.rules[inquiry.strongest_rule(row, target, region_only)] for target in pair]
+        rules = inquiry.strongest_rules(pair, region_only, row)
         one, other = (f"{t.name!r} ({rule.name})" for t, rule in zip(pair, rules, strict=True))
         message = f"{one} and {other} tie"
         if sloped or box is None:

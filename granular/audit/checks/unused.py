@@ -13,11 +13,12 @@ from granular.rulebase import RuleBase
 
 
 def unused(rules: RuleBase) -> Iterator[Finding]:
-    for statement, message in _unused(rules.model):
-        yield Finding("unused", "warning", rules.file, statement.layout.line, message)
+    for statement, message, subject in _unused(rules.model):
+        line = statement.layout.line
+        yield Finding("unused", "warning", rules.file, line, f"no rule {message}", subject=subject)
 
 
-def _unused(model: Model) -> Iterator[tuple[Statement, str]]:
+def _unused(model: Model) -> Iterator[tuple[Statement, str, tuple[str, str] | None]]:
     tests = {atom for rule in model.rules for atom, _ in atoms(rule.condition)}
     terms = {(atom.variable, atom.term) for atom in tests if isinstance(atom, TermIs)}
     read: set[str] = set()
@@ -28,13 +29,14 @@ def _unused(model: Model) -> Iterator[tuple[Statement, str]]:
             waiting += variables_in(model.lets[name].expression) if name in model.lets else ()
     for name, declared in (model.inputs | model.lets).items():
         if name not in read:
-            yield declared, f"no rule reads the {'let' if name in model.lets else 'input'} {name!r}"
+            noun = "let" if name in model.lets else "input"
+            yield declared, f"reads the {noun} {name!r}", (noun, name)
             continue
-        for term in model.terms[name].values():
-            if (name, term.name) not in terms:
-                yield term, f"no rule uses the term {term.name!r} of {name!r}"
+        for term, each in model.terms[name].items():
+            if (name, term) not in terms:
+                yield each, f"uses the term {term!r} of {name!r}", ("term", f"{name} is {term}")
     for name, output in model.outputs.items():
         fallback = model.decisions[name].fallback if name in model.decisions else None
         for target in model.classes(name):
             if not model.rules_for[target] and target.name != fallback:
-                yield output, f"no rule concludes the class {model.results[target]!r}"
+                yield output, f"concludes the class {model.results[target]!r}", None

@@ -31,6 +31,7 @@ _MOST_DIGITS = 13  # more than anyone writes, so such a cut was computed and may
 class Wording:
     def __init__(self, model: Model, space: Space) -> None:
         self._model, self._space = model, space
+        self._known_cores: dict[str, dict[Condition, Spans]] = {}
 
     def has_name(self, name: str, side: Spans) -> bool:
         """Whether one short condition says it all."""
@@ -69,17 +70,8 @@ class Wording:
 
     def _term(self, name: str, side: Spans) -> Condition | None:
         """A term, or else a term's negation, or two terms, that fully hold on just these values."""
-        valid, terms = self._valid(name), self._model.terms[name]
-        cores: dict[Condition, Spans] = {
-            TermIs(name, term): level_set(each.shape, 1.0, False) for term, each in terms.items()
-        }
-        for term, each in terms.items():
-            cores[Not(TermIs(name, term))] = spans.complement(level_set(each.shape, 0.0, True))
-        fitting = {
-            condition: inside
-            for condition, core in cores.items()
-            if spans.common(inside := spans.common(core, valid), side) == side
-        }
+        cores = self._cores(name).items()
+        fitting = {each: core for each, core in cores if spans.common(core, side) == side}
         alone = next((condition for condition, core in fitting.items() if core == side), None)
         pairs = (
             all_of((one, other))
@@ -87,6 +79,16 @@ class Wording:
             if spans.common(fitting[one], fitting[other]) == side
         )
         return alone or next(pairs, None)
+
+    def _cores(self, name: str) -> dict[Condition, Spans]:
+        """The valid values at which each term, and each term's negation, fully holds."""
+        if name not in self._known_cores:
+            shapes = {TermIs(name, t): each.shape for t, each in self._model.terms[name].items()}
+            cores: dict[Condition, Spans] = {t: level_set(s, 1.0, False) for t, s in shapes.items()}
+            cores |= {Not(t): spans.complement(level_set(s, 0.0, True)) for t, s in shapes.items()}
+            valid = self._valid(name)
+            self._known_cores[name] = {t: spans.common(core, valid) for t, core in cores.items()}
+        return self._known_cores[name]
 
     def _limits(self, name: str, start: float, end: float) -> Iterator[Condition]:
         if spans.after(start) == end:

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import islice
 
 from granular.audit.diff.declarations import paired_outputs, paired_results
 from granular.audit.diff.result import Example
 from granular.audit.proof.choices import Choices
-from granular.audit.proof.differences import changed_gates, degrees_differ, differing_row
+from granular.audit.proof.differences import (
+    Match,
+    changed_gates,
+    degrees_differ,
+    differing_row,
+    lifting_rules,
+)
 from granular.audit.proof.formulas import Formula, every, some
 from granular.audit.proof.network import View, tested_for_missing
-from granular.audit.proof.prover import Clock, GaveUp, Prover, Test, reason_for
+from granular.audit.proof.prover import Clock, GaveUp, Prover, Search, Test, reason_for
 from granular.audit.proof.rounding import rounded
 from granular.audit.proof.space import Row, Space
 from granular.engine.choosing import TOLERANCE
@@ -21,6 +28,7 @@ from granular.model.model import Model
 from granular.rulebase import RuleBase
 
 _PLAIN_TO_SEE = 0.05  # a difference in degree that makes a good example
+_LIKELY_RULES = 4
 
 
 class Comparison:
@@ -119,16 +127,31 @@ class Comparison:
                 same_degrees or not changed_gates(*self.views, matches)
             ):
                 continue
+            row = self._likely_row(matches)
             for margin in (_PLAIN_TO_SEE, 0.0):
-                if (row := self._other_choice(output, twin, margin)) is not None:
-                    self.example = self._example(row, self._keeps_choices(row))
-                    return None
+                row = self._other_choice(output, twin, margin) if row is None else row
+            if row is not None:
+                self.example = self._example(row, self._keeps_choices(row))
+                return None
             sides = zip(self.views, (output, twin), strict=True)
             gates = (
                 view.degree(c) for view, name in sides for c in view.circuit.model.classes(name)
             )
             doubt = doubt or self._prover.network.doubt(gates)
         return doubt
+
+    def _likely_row(self, matches: list[Match]) -> Row | None:
+        """Try where a changed rule fires fully. That is quick, as it leaves out the rivals."""
+        network, formulas = self._prover.network, self._prover.formulas
+        changes = lifting_rules(network, changed_gates(*self.views, matches))
+        for rule, low in islice(changes, _LIKELY_RULES):
+            top = network.unweighted(rule)[0]
+            for level in (0.0, top * (1 - _PLAIN_TO_SEE)):
+                apart = every([formulas.reaches(rule, top), formulas.none_above([low], level)])
+                solution = Search(self._prover, apart).solve()
+                if solution is not None and self._choose_differently(solution.row):
+                    return solution.row
+        return None
 
     def _other_choice(self, output: str, twin: str, margin: float) -> Row | None:
         """A class whose own degree changed is the likeliest to come or go, so those go first."""

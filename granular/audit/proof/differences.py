@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from granular.audit.proof.formulas import Formula
-from granular.audit.proof.network import LOWER, UPPER, View
+from granular.audit.proof.network import LOWER, UPPER, Network, View
 from granular.audit.proof.prover import GaveUp, Prover, Test
 from granular.audit.proof.space import Row
 from granular.engine.choosing import TOLERANCE
@@ -42,8 +41,9 @@ def differing_row(
 ) -> Row | None:
     """A row on which some pair is more than a margin apart; None if there is none."""
     failure = None
-    for formula in _ways_to_differ(prover, pairs, margin):
+    for rule, low in lifting_rules(prover.network, pairs):
         try:
+            formula = prover.formulas.exceeds([rule], [low], margin)
             if (row := prover.find(formula, holds)) is not None:
                 return row
         except GaveUp as error:
@@ -53,13 +53,11 @@ def differing_row(
     return None
 
 
-def _ways_to_differ(
-    prover: Prover, pairs: Sequence[tuple[int, int]], margin: float
-) -> Iterator[Formula]:
-    """Only a rule that one side lacks can lift the other side above it."""
+def lifting_rules(network: Network, pairs: Sequence[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """Each rule that may lift one side of a pair above the other, with that other side."""
     for pair in pairs:
         for high, low in (pair, pair[::-1]):
-            shared = set(prover.network.parts(Op.MAX, low))
-            for rule in prover.network.parts(Op.MAX, high):
-                if rule not in shared:
-                    yield prover.formulas.exceeds([rule], [low], margin)
+            rivals = set(network.parts(Op.MAX, low))
+            for rule in network.parts(Op.MAX, high):
+                if rule not in rivals and not any(network.covers(each, rule) for each in rivals):
+                    yield rule, low

@@ -36,16 +36,20 @@ class Encoding:
         self.level_facts: list[Term] = []
         self._free: dict[str, Term] = {}
         self._sort = z3.RealSort(self.context)
+        self._numbers: dict[float, Term] = {}
         self._terms: dict[int, Term] = {}
         self._formulas: dict[Formula, Term] = {}
         self._places: dict[tuple[int, float], Term] = {}
         self._levels: dict[Level, Term] = {}
-        self._extremes: dict[tuple[Level, bool], tuple[Term, Term]] = {}
+        self._extremes: dict[tuple[Level, bool], list[Term]] = {}
 
     def number(self, number: float | Fraction) -> Term:
-        ratio = number if isinstance(number, Fraction) else spans.exact(number)
-        numeral = z3.Z3_mk_numeral(self.context.ref(), str(ratio), self._sort.ast)
-        return z3.RatNumRef(numeral, self.context)
+        if isinstance(number, Fraction):
+            numeral = z3.Z3_mk_numeral(self.context.ref(), str(number), self._sort.ast)
+            return z3.RatNumRef(numeral, self.context)
+        if number not in self._numbers:
+            self._numbers[number] = self.number(spans.exact(number))
+        return self._numbers[number]
 
     def variable(self, name: str) -> Term:
         return z3.Const(name, self._sort)
@@ -59,12 +63,20 @@ class Encoding:
     def negation(self, term: Term) -> Term:
         return z3.BoolRef(z3.Z3_mk_not(self.context.ref(), term.ast), self.context)
 
-    def _connect(self, connective: Any, terms: list[Term]) -> Term:
-        # z3.And and z3.Or spend ten times as long on checking their arguments.
+    def _connect(self, connective: Any, terms: list[Term], kind: Any = z3.BoolRef) -> Term:
+        # z3.And, z3.Or and its operators spend ten times as long on checking their arguments.
         if len(terms) == 1:
             return terms[0]
         array = (z3.Ast * len(terms))(*(term.ast for term in terms))
-        return z3.BoolRef(connective(self.context.ref(), len(terms), array), self.context)
+        return kind(connective(self.context.ref(), len(terms), array), self.context)
+
+    def _exceeds(self, high: Term, low: Term, strictly: bool) -> Term:
+        compare = z3.Z3_mk_gt if strictly else z3.Z3_mk_ge
+        return z3.BoolRef(compare(self.context.ref(), high.ast, low.ast), self.context)
+
+    def _line(self, intercept: Fraction, slope: Fraction, term: Term) -> Term:
+        scaled = self._connect(z3.Z3_mk_mul, [self.number(slope), term], z3.ArithRef)
+        return self._connect(z3.Z3_mk_add, [self.number(intercept), scaled], z3.ArithRef)
 
     def formula(self, formula: Formula) -> Term:
         if formula not in self._formulas:
@@ -79,8 +91,7 @@ class Encoding:
                 op, operands, shape = self.network.gates[gate]
                 if op is Op.SHAPE and shape.corners:
                     return self._between_sides(operands[0], shape.corners, level, strictly)
-                degree, bar = self.term(gate), self._level(level)
-                return degree > bar if strictly else degree >= bar
+                return self._exceeds(self.term(gate), self._level(level), strictly)
             case Negation(part):
                 return self.negation(self.formula(part))
             case Count(least, parts):
@@ -96,16 +107,18 @@ class Encoding:
         """Where a trapezoid passes a level. The solver is far faster on this than on its degree."""
         x, bar, (a, b, c, d) = self.term(value), self._level(level), corners
         if (level, strictly) not in self._extremes:
-            ends = (bar < 0, bar < 1) if strictly else (bar <= 0, bar <= 1)
+            ends = [self._exceeds(self.number(end), bar, strictly) for end in (0.0, 1.0)]
             self._extremes[level, strictly] = ends
         is_trivial, is_reachable = self._extremes[level, strictly]
-        upright = spans.closed(a if a == b else -math.inf, d if c == d else math.inf)
-        sides = [is_reachable, self.within(value, upright)]
+        sides = [is_reachable]
+        if a == b or c == d:
+            upright = spans.closed(a if a == b else -math.inf, d if c == d else math.inf)
+            sides.append(self.within(value, upright))
         for foot, top in (a, b), (d, c):
             if foot != top:
-                edge = self.number(foot) + self.number(spans.exact(top) - spans.exact(foot)) * bar
+                edge = self._line(spans.exact(foot), spans.exact(top) - spans.exact(foot), bar)
                 high, low = (x, edge) if foot < top else (edge, x)
-                sides.append(high > low if strictly else high >= low)
+                sides.append(self._exceeds(high, low, strictly))
         return self.any_of([is_trivial, self.all_of(sides)])
 
     def _level(self, level: Level) -> Term:
@@ -133,10 +146,8 @@ class Encoding:
     def _from(self, value: int, place: float) -> Term:
         if (value, place) not in self._places:
             written, is_past = spans.as_written(place)
-            compare = z3.Z3_mk_gt if is_past else z3.Z3_mk_ge
-            bound = self.number(written)
-            atom = compare(self.context.ref(), self.term(value).ast, bound.ast)
-            self._places[value, place] = z3.BoolRef(atom, self.context)
+            atom = self._exceeds(self.term(value), self.number(written), is_past)
+            self._places[value, place] = atom
         return self._places[value, place]
 
     def as_float(self, value: int, number: Fraction) -> float:
@@ -204,9 +215,7 @@ class Encoding:
         _, (value,), shape = self.network.gates[gate]
         degree = None
         for start, end, intercept, slope in pieces(shape):
-            line = self.number(intercept)
-            if slope:
-                line += self.number(slope) * self.term(value)
+            line = self._line(intercept, slope, self.term(value))
             if start < end:
                 degree = line if degree is None else z3.If(self._from(value, start), line, degree)
         return degree

@@ -65,6 +65,7 @@ class Network:
         self.may_be_unknown: list[bool] = []  # of values
         self.sums: set[int] = set()  # linear gates that more than other linear gates read
         self._doubts: list[str | None] = []
+        self._joined: dict[tuple[Op, int], frozenset[tuple[int, int]]] = {}
         self._positions: dict[Gate, int] = {}
         self.zero, self.one = self._add(Op.CONSTANT, (), 0.0), self._add(Op.CONSTANT, (), 1.0)
 
@@ -113,6 +114,24 @@ class Network:
         if op is Op.MIN or op is Op.MAX:
             return operands
         return (*self.parts(op, operands[0]), operands[1])
+
+    def covers(self, strong: int, weak: int) -> bool:
+        """Whether a degree has at least another's weight, and only some of its conditions."""
+        (most, fewer), (least, more) = self.unweighted(strong), self.unweighted(weak)
+        op = self.gates[more].op if self.gates[more].op in ANDS else Op.MIN
+        return most >= least and self._conditions(op, fewer) <= self._conditions(op, more)
+
+    def unweighted(self, gate: int) -> tuple[float, int]:
+        op, operands, weight = self.gates[gate]
+        return (weight, operands[0]) if op is Op.WEIGHT else (1.0, gate)
+
+    def _conditions(self, op: Op, gate: int) -> frozenset[tuple[int, int]]:
+        """Repeats are numbered, since only under min does a condition count once."""
+        if (op, gate) not in self._joined:
+            parts = self.parts(op, gate)
+            numbered = ((part, parts[:k].count(part)) for k, part in enumerate(parts))
+            self._joined[op, gate] = frozenset(numbered)
+        return self._joined[op, gate]
 
     def behind(self, gates: Iterable[int]) -> list[int]:
         """The gates and all that they are computed from, in order."""

@@ -100,9 +100,9 @@ class Prover:
                 common(side, valid[gates[v].detail]) for v, side in necessary(formula).items()
             )
         search = Search(self, formula)
-        return (
-            search.find(holds) if search.loose or search.rounded else search.solve()
-        ) is not None
+        if search.loose or search.rounded:
+            return search.find(holds) is not None
+        return search.is_satisfiable()
 
     def _is_box(self, formula: Formula) -> bool:
         """Whether a formula is only tests of inputs, joined by `and`."""
@@ -201,9 +201,10 @@ class Search:
         A row that owes nothing to rounding is likelier to be confirmed, so that is tried first.
         """
         exact = self._prover.arithmetic.is_exact
-        return (self.rounded and self._check([*assumptions, exact])) or self._check(assumptions)
+        is_found = self.rounded and self.is_satisfiable([*assumptions, exact])
+        return self._solution() if is_found or self.is_satisfiable(assumptions) else None
 
-    def _check(self, assumptions: Sequence[Term]) -> Solution | None:
+    def is_satisfiable(self, assumptions: Sequence[Term] = ()) -> bool:
         seconds = min(self._prover.clock.left(), self._end - time.monotonic(), _LONGEST_WAIT)
         if seconds <= 0:
             raise self._prover.clock.expiry()
@@ -216,7 +217,7 @@ class Search:
             if stopped and time.monotonic() < due - 0.1:
                 raise KeyboardInterrupt
             raise self._prover.clock.expiry()
-        return self._solution(self._solver.model()) if verdict == z3.sat else None
+        return bool(verdict == z3.sat)
 
     def correct(self, solution: Solution) -> bool:
         """Teach the solver about curves, or else about rounding; False if there is nothing new."""
@@ -231,8 +232,8 @@ class Search:
             self.read(self.rounded)
         return sum(self._told.values()) > known
 
-    def _solution(self, model: Term) -> Solution:
-        encoding, space = self._prover.encoding, self._prover.space
+    def _solution(self) -> Solution:
+        encoding, space, model = self._prover.encoding, self._prover.space, self._solver.model()
 
         def value_of(term: Term) -> Fraction:
             return Fraction(model.eval(term, model_completion=True).as_string())

@@ -12,6 +12,7 @@ import sys
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from functools import lru_cache
 from typing import TypeAlias
 
 Spans: TypeAlias = tuple[float, ...]
@@ -79,6 +80,7 @@ def as_written(place: float) -> tuple[float, bool]:
     return (below, True) if is_past else (place, False)
 
 
+@lru_cache(maxsize=2**14)
 def exact(number: float) -> Fraction:
     """The decimal that a float was written as."""
     return Fraction(repr(float(number)))
