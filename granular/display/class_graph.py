@@ -10,11 +10,12 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from granular.display.console import count, text
+from granular.display.console import text
 from granular.display.figures import plain_table
 from granular.display.statements import Wrapped
 from granular.graphs.classes import ClassGraph
 from granular.language.tokens import tokenize
+from granular.model.names import count
 
 _MOST_FEATURES = 6
 _MOST_PAIRS = 10

@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from granular.display.console import count, text
+from granular.display.console import text
 from granular.display.degrees import answer_view, degree_text
 from granular.display.statements import Wrapped
 from granular.engine.explanation import Bounds, ClassTrace, Explanation, RuleTrace
@@ -17,7 +17,7 @@ from granular.language.phrases import value_text
 from granular.language.tokens import spell
 from granular.language.writer import statement_pieces
 from granular.model.conditions import And, Condition, Or
-from granular.model.names import cell_text, listing
+from granular.model.names import cell_text, count, listing
 from granular.model.values import is_missing
 
 _FEW_RULES = 12  # up to this many, every rule is shown and the steps come first

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from granular.display.console import count, text
+from granular.display.console import text
 from granular.display.degrees import hierarchy
 from granular.display.statements import Wrapped
 from granular.language.tokens import spell
 from granular.language.writer import statement_pieces
 from granular.model.model import Model
+from granular.model.names import count
 from granular.model.statements import Decide, Exclusive, NumericInput, Operator, Rule, Statement
 from granular.rulebase import RuleBase
 

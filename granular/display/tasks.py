@@ -10,9 +10,9 @@ from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.text import Text
 
-from granular.display.console import count, safe, text
+from granular.display.console import safe, text
 from granular.display.figures import plain_table
-from granular.model.names import cell_text
+from granular.model.names import cell_text, count
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc, xlogy
 
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.induction.estimates import Estimate, share
 
 _RISK = 0.05  # of any false relation in a whole graph

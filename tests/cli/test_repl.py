@@ -133,6 +133,12 @@ def test_tables_rows_and_learning(say):
     assert len(granular.load("learned.rules").model.rules) == 9
 
 
+def test_the_table_that_was_learned_from_stays_open_as_it_was_read(say):
+    Path("t.csv").write_text("x;y\n" + "1,500;a\n2,500;b\n" * 5)
+    say("learn t.csv --target y --decimal comma --method prism")
+    assert "x = 2.5 y: b" in say("row 2")
+
+
 def test_check_why_not_diff_and_evaluate(say):
     say("load contact-lenses.rules", "table contact-lenses.csv", "row 1")
     assert "tear-prod-rate" in say("why-not soft --fixed age, astigmatism")
@@ -195,6 +201,7 @@ def piped(script):
         ("drop Rule 1\ncheck\nagee=3", 2),
         ("if age is old", 2),
         ("quit\noops", 0),
+        ('"café": if age is old then neutral'.encode("cp1252"), 2),
     ],
 )
 def test_a_script_can_tell_how_it_went(script, status, session):

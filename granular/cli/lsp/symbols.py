@@ -13,7 +13,7 @@ from granular.language.tokens import Token, spell
 from granular.language.writer import statement_text
 from granular.model.conditions import ClassRef
 from granular.model.model import Model
-from granular.model.names import number_text
+from granular.model.names import count, number_text
 from granular.model.shapes import PARAMETERS, Shape
 from granular.model.statements import CategoricalInput
 
@@ -41,7 +41,7 @@ def summary(symbol: Symbol, model: Model) -> str:
     if kind == "term" and (term := model.terms.get(variable, {}).get(member)):
         return f"{text}: {_course(term.shape)}"
     if (rules := model.rules_for.get(ClassRef(variable, member))) is not None:
-        return f"{text}, concluded by {len(rules):,} rule{'s' * (len(rules) != 1)}"
+        return f"{text}, concluded by {count(len(rules), 'rule')}"
     return text
 
 

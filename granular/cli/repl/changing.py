@@ -10,12 +10,12 @@ from granular.cli.repl.asking import answer
 from granular.cli.repl.document import Document
 from granular.cli.repl.lines import Line
 from granular.cli.repl.session import Session
-from granular.display.console import count, text
+from granular.display.console import text
 from granular.errors import GranularError
 from granular.files import refuse_to_replace
 from granular.language.scanner import STARTS, starts_term
 from granular.language.tokens import tokenize
-from granular.model.names import listing
+from granular.model.names import count, listing
 
 _MOST_LINES_SHOWN = 10
 

@@ -99,6 +99,8 @@ def execute(session: Session, typed: str) -> bool:
 
 
 def _dispatch(session: Session, typed: str) -> None:
+    if "\ufffd" in typed:  # or a name would be saved with this in place of its letters
+        raise GranularError("this line is not UTF-8 text")
     line = Line.of(typed)
     verb = _ALIASES.get(line.verb, line.verb)
     if verb in COMMANDS and not line.rest.startswith("="):

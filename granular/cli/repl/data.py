@@ -15,10 +15,9 @@ from granular.cli.repl.document import Document
 from granular.cli.repl.lines import Line
 from granular.cli.repl.session import Session
 from granular.cli.table_options import table_options
-from granular.display.console import count
 from granular.engine.rows import locate_inputs
 from granular.errors import DataError, GranularError
-from granular.model.names import NameIndex, cell_text, listing
+from granular.model.names import NameIndex, cell_text, count, listing
 from granular.model.values import is_missing
 
 if TYPE_CHECKING:
@@ -110,16 +109,15 @@ def learn(session: Session, line: Line) -> None:
     names_first = bool(words) and not words[0].startswith("-")
     if names_first and not _is_file(words[0]) and "--target" not in words:
         words, names_first = ["--target", *words], False
-    if names_first:
-        source = words[:1]
-    elif session.table_arguments or "--help" in words:
-        source, words = session.table_arguments, session.table_arguments + words
-    else:
+    if not (names_first or session.table_arguments or "--help" in words):
         raise GranularError("open a table first, or write 'learn DATA --target COLUMN'")
-    rules, options = invoke(command, words)
+    rules, options = invoke(command, words if names_first else session.table_arguments + words)
     session.workspace.change(Document.of(str(rules)))
     if options["output"]:
         session.workspace.note_saved(options["output"])
+    # The table stays open, read as it was for learning: from the same sheet, for instance.
+    reading = (option for option in _read.params[1:] if options[str(option.name)] is not None)
+    source = [options["data"], *(f"{o.opts[0]}={options[str(o.name)]}" for o in reading)]
     if source != session.table_arguments:
         session.table_arguments, session.table = source, None
     answer_again(session)

@@ -11,8 +11,9 @@ from granular.cli.output import BAD_INPUT, CHECK_FAILED, print_note
 from granular.cli.repl.commands import VERBS, execute
 from granular.cli.repl.lines import entries
 from granular.cli.repl.session import Session
-from granular.display.console import count, safe
+from granular.display.console import safe
 from granular.language.scanner import split_lines
+from granular.model.names import count
 
 if TYPE_CHECKING:
     from prompt_toolkit.history import History

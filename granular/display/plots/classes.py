@@ -12,11 +12,11 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from granular.display.class_graph import relation_verb
-from granular.display.console import count
 from granular.display.plots import style
 from granular.display.plots.names import short_names
 from granular.errors import GranularError
 from granular.graphs.classes import ClassGraph
+from granular.model.names import count
 
 _MOST_NODES = 300
 _MOST_ARCS = 30

@@ -19,7 +19,7 @@ from granular.display.plots import style
 from granular.display.plots.names import short_names, shortened
 from granular.display.plots.sweep import find_result, hold, swept_input
 from granular.display.plots.variables import Variable
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.engine.rows import Invalid
 from granular.errors import GranularError
 from granular.induction.hierarchy import find_output

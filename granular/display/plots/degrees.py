@@ -11,14 +11,14 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from granular.display.console import count
 from granular.display.degrees import degree_text
 from granular.display.plots import style
 from granular.display.plots.names import short_names, shortened
 from granular.display.plots.sweep import find_result, hold, swept_input
 from granular.display.plots.variables import Variable
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.engine.rows import Invalid
+from granular.model.names import count
 from granular.rulebase import RuleBase, require_rules
 
 _MOST_LINES = 6

@@ -10,14 +10,13 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from granular.display.console import count
 from granular.display.degrees import degree_text
 from granular.display.plots import style
 from granular.display.plots.names import short_names, shortened
 from granular.engine.evaluator import Choice
 from granular.engine.explanation import Bounds, ClassTrace, Explanation
 from granular.errors import GranularError
-from granular.model.names import number_text
+from granular.model.names import count, number_text
 
 _FEWEST_CLASSES, _MOST_CLASSES = 3, 6
 _MOST_CONDITIONS = 8

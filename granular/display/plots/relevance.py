@@ -5,14 +5,15 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.axes import Axes
 
-from granular.display.console import count
 from granular.display.plots import style
 from granular.display.plots.names import short_names
 from granular.induction.relevance import relevance as count_uses
+from granular.model.names import count
 from granular.rulebase import RuleBase, require_rules
 
 _MOST_FEATURES = 30
 _MOST_CLASSES = 40
+_NARROWEST = 3.4  # inches for all the columns
 
 
 def relevance(rules: RuleBase, *, ax: Axes | None = None) -> Axes:
@@ -28,10 +29,11 @@ def relevance(rules: RuleBase, *, ax: Axes | None = None) -> Axes:
     rows = short_names(features)
     names = short_names(classes, 28)
     cell = min(0.85, max(0.27, 6 / max(1, len(classes))))
+    cell = max(cell, _NARROWEST / max(1, len(classes)))
     gap = " " if style.inches(names) > cell else "\n"
     columns = [f"{n}{gap}({found.rule_counts[c]:,})" for n, c in zip(names, classes, strict=True)]
     depth = style.inches(columns) if gap == " " else 2 * style.ROW
-    width = max(3.4, cell * len(classes)) + 1.2 + style.inches(rows)
+    width = cell * max(1, len(classes)) + 1.2 + style.inches(rows)
     ax = style.canvas(ax, width, 1.1 + depth + (style.ROW + 0.02) * max(4, len(rows)))
     rates = found.rate.loc[features, classes].to_numpy(dtype=float)
     if features:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from granular.display.plots.names import shortened
 from granular.display.plots.variables import Variable, find_variable
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.engine.rows import Invalid
 from granular.errors import GranularError
 from granular.model.model import Model

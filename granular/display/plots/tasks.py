@@ -13,10 +13,10 @@ from matplotlib.collections import PatchCollection
 from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path
 
-from granular.display.console import count
 from granular.display.plots import style
 from granular.display.plots.names import short_names
 from granular.errors import GranularError
+from granular.model.names import count
 
 _MOST_TASKS = 200
 _NEAREST = 3

@@ -11,16 +11,15 @@ from matplotlib.axes import Axes
 from matplotlib.patches import StepPatch
 from matplotlib.ticker import MaxNLocator
 
-from granular.display.console import count
 from granular.display.plots import style
 from granular.display.plots.names import short_names, shortened
 from granular.display.plots.variables import Variable, find_variable
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.engine.rows import Invalid
 from granular.engine.terms import term_model
 from granular.errors import GranularError
 from granular.model.model import Model
-from granular.model.names import number_text
+from granular.model.names import count, number_text
 from granular.model.statements import Rule
 from granular.rulebase import RuleBase, require_rules
 

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from matplotlib.axes import Axes
 
-from granular.display.console import count, safe
+from granular.display.console import safe
 from granular.display.findings import values_text
 from granular.display.plots.saving import picture
 from granular.display.statements import highlighted
@@ -20,6 +20,7 @@ from granular.language.figures import percent
 from granular.language.writer import statement_pieces
 from granular.model import statements
 from granular.model.model import Model
+from granular.model.names import count
 
 _TAGS = {"keyword": "<b>{}</b>", "number": "<i>{}</i>", "plain": "{}"}
 
