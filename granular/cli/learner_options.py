@@ -137,7 +137,7 @@ def learner_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def make_learner(method: str, granule: Any, granules: Any, **options: Any) -> RulePredictor:
-    from granular.engine.columns import thread_count
+    from granular.engine.blocks import thread_count
 
     learner: RuleLearner = getattr(granular, METHODS[method])(n_jobs=thread_count(None))
     given = {name: value for name, value in options.items() if value is not None}

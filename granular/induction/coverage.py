@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from granular.engine.blocks import Blocks, Floats
 from granular.engine.choosing import TOLERANCE
 from granular.engine.circuit import Circuit, Op
-from granular.engine.columns import Blocks, Columns, Floats
+from granular.engine.columns import Columns
 from granular.engine.probe import Probe
 from granular.engine.rows import Leniency
 from granular.model.conditions import ClassRef

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, Self, TypeAlias
 
-from granular.engine.columns import thread_count
+from granular.engine.blocks import thread_count
 from granular.errors import GranularError
 from granular.induction.coverage import coverage
 from granular.induction.features import fit_frame
@@ -16,6 +16,7 @@ from granular.induction.predicting import RulePredictor
 from granular.induction.recall import OperatingPoint, learn_for_recall
 from granular.induction.training import TrainingSet, training_set, with_rules
 from granular.language.figures import with_figures
+from granular.language.reader import collector_paused
 from granular.language.writer import with_line_numbers
 from granular.model.model import Model
 from granular.model.statements import Statement
@@ -60,8 +61,9 @@ class RuleLearner(RulePredictor):
         statements, self.operating_points_ = learn_for_recall(
             self._learn, training, self.recall or {}, progress or ignore_progress
         )
-        model = guarded(Model(tuple(statements)), training, self.max_conditions)
-        self.rulebase_ = self._written(self._annotated(model, training))
+        with collector_paused():
+            model = guarded(Model(tuple(statements)), training, self.max_conditions)
+            self.rulebase_ = self._written(self._annotated(model, training))
         self.classes_, self._class_names = labels.values, labels.names
         self._output, self._columns = training.output.name, list(frame.columns)
         return self

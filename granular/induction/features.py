@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_array
 
-from granular.engine.columns import Columns, Floats, factorized
+from granular.engine.blocks import Floats
+from granular.engine.columns import Columns, factorized
 from granular.engine.rows import Leniency
 from granular.errors import DataError, GranularError
 from granular.language.limits import MAX_LISTED

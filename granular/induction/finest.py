@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -10,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from granular.engine import batch
+from granular.engine.blocks import Floats
 from granular.engine.choosing import TOLERANCE
-from granular.engine.columns import Floats
 from granular.engine.rows import Invalid, Leniency
 from granular.errors import GranularError
 from granular.induction.hierarchy import containing, find_output, result_names
@@ -66,10 +67,10 @@ def finest_granule(
         upper = lower
     finest = passing & ~((holds & ~np.eye(len(names), dtype=bool)) @ passing)
     if any_of:
-        found = batch.describe_rows(finest, lambda rows: "|".join(np.array(names)[rows]))
+        found = batch.describe_rows(finest, lambda rows: "|".join(compress(names, rows)))
     else:
         marks = _contenders(finest, lower, upper, holds)
-        found = batch.describe_rows(marks, lambda own: _around(own, names, holds))
+        found = batch.describe_rows(marks, lambda own: _around(np.array(own), names, holds))
     return found.iloc[0] if one_row else found.set_axis(columns.index).rename("finest")
 
 

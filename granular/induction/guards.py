@@ -15,8 +15,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from granular.engine.blocks import Floats
 from granular.engine.choosing import NO_MATCH, OK, OPEN, TOLERANCE, UNDECIDED
-from granular.engine.columns import Floats
 from granular.engine.probe import Probe
 from granular.induction.predicting import decide_output
 from granular.induction.training import TrainingSet, with_rules
@@ -30,9 +30,7 @@ Guards: TypeAlias = Mapping[int, Iterable[str]]  # a position in `Model.rules` -
 
 _COMMON_SHARE, _COMMON_ROWS = 0.02, 3  # with fewer blanks than either, a blank stays unknown
 _MOST_ROWS = 10_000  # a guard that none of so many rows needs is not worth reading
-_WHY = (
-    "# Where blanks were common, `is not missing` makes a rule fail on one, and not stay unknown."
-)
+_WHY = "# `is not missing` keeps an input that was often blank from leaving rows undecided."
 
 
 def guarded(model: Model, training: TrainingSet, max_conditions: int | None) -> Model:

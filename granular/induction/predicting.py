@@ -13,8 +13,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from granular.engine import batch
+from granular.engine.blocks import Blocks, Floats
 from granular.engine.choosing import TOLERANCE
-from granular.engine.columns import Floats
 from granular.engine.rows import Leniency
 from granular.induction.features import predict_frame
 from granular.rulebase import RuleBase
@@ -28,14 +28,15 @@ def sharpness(classes: int) -> float:
 
 
 def decide_output(
-    rules: RuleBase, rows: Any, output: str, guess: bool = True, n_jobs: int | None = 1
+    rules: RuleBase,
+    rows: pd.DataFrame | Blocks,
+    output: str,
+    guess: bool = True,
+    n_jobs: int | None = 1,
 ) -> tuple[Floats, batch.Choices]:
-    """One output's degrees and choices, with its classes in their declared order.
-
-    The rows are a DataFrame, or `Blocks` that are already encoded.
-    """
+    """One output's degrees and choices, with its classes in their declared order."""
     if isinstance(rows, pd.DataFrame):
-        rows = rules.table_evaluator.columns(rows, Leniency(guess=guess))
+        rows = rules.table_evaluator.columns(rows, Leniency(guess=guess), n_jobs)
     degrees, choices = batch.decide(rules.evaluator, rows, guess, n_jobs)
     which = list(rules.model.outputs).index(output)
     return degrees[rules.evaluator.choosers[which].span], choices[which]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.errors import DataError
 from granular.induction.predicting import decide_output
 from granular.induction.training import TrainingSet, by_position, spaced

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from granular.engine.columns import Blocks, Columns
+from granular.engine.blocks import Blocks
+from granular.engine.columns import Columns
 from granular.engine.rows import Leniency
 from granular.errors import DataError
 from granular.induction.features import as_data_errors, read_inputs

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from granular.engine.blocks import Floats
 from granular.engine.choosing import NO_MATCH, OK, STATUSES, UNDECIDED
-from granular.engine.columns import Floats, as_frame
+from granular.engine.columns import as_frame
 from granular.errors import DataError, GranularError
 from granular.induction.hierarchy import find_output
 from granular.induction.labels import read_labels

@@ -50,6 +50,7 @@ if __name__ == "__main__":
             f"{rows:>9,} rows: evaluate {own:.3f}, scikit-learn {peer:.3f} ({peer / own:.1f}x), "
             f"class_graph {graph:.3f}"
         )
-    for rows in (1_000, 10_000):
-        fit = seconds(granular.FuzzyBoxClassifier().fit, table[:rows], labels[:rows])
-        print(f"{rows:>9,} rows: fuzzy boxes {fit:.2f}")
+    for rows, least in ((1_000, 1), (10_000, 1), (100_000, 20)):
+        learner = granular.FuzzyBoxClassifier(min_coverage=least)
+        fit = seconds(learner.fit, table[:rows], labels[:rows])
+        print(f"{rows:>9,} rows: fuzzy boxes with min_coverage={least} {fit:.2f}")

@@ -53,7 +53,7 @@ def test_guards_change_no_degree_and_each_is_needed(learner, monkeypatch):
     bare, text = learner().fit(X, y).rulebase_, str(rules)
     assert rules.degrees(X).equals(bare.degrees(X))
     assert (bare.classify(X).status == "undecided").mean() > 0.5
-    assert text.count("# Where blanks were common") == 1
+    assert text.count("was often blank") == 1
     guards = list(re.finditer(r"(\w+) is not missing and (?=\1 )", text))
     assert len(guards) == rules.model.condition_count - bare.model.condition_count
     for guard in guards:

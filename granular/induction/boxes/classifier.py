@@ -14,6 +14,7 @@ from granular.induction.boxes.grid import Grid, grid_of
 from granular.induction.boxes.wording import Wording
 from granular.induction.estimator import Progress, RuleLearner, require_count
 from granular.induction.training import TrainingSet
+from granular.language.reader import collector_paused
 from granular.model.statements import Rule, Statement
 
 MAX_CONDITIONS = 100_000  # nearly each has a term of its own, so more would outgrow a rule file
@@ -27,7 +28,7 @@ class FuzzyBoxClassifier(RuleLearner):
     other classes. Classes do not compete, so a row may have degree 1 for several, as where the
     same inputs were given different labels, or 0 for all. The order of the rows does not matter.
 
-    min_coverage: leave out the boxes that took fewer rows than this.
+    min_coverage: leave out the boxes that took fewer rows than this. Large tables need it.
 
     See `RuleLearner` for the other parameters.
 
@@ -68,11 +69,12 @@ class FuzzyBoxClassifier(RuleLearner):
                 )
             progress(0.7 * len(found) / len(training.members))
         wording = Wording(training.inputs, grid)
-        rules = [
-            Rule(wording.condition(boxes, box), (target,))
-            for target, boxes in zip(training.targets, found, strict=True)
-            for box in range(len(boxes.covered))
-        ]
+        with collector_paused():
+            rules = [
+                Rule(wording.condition(boxes, box), (target,))
+                for target, boxes in zip(training.targets, found, strict=True)
+                for box in range(len(boxes.covered))
+            ]
         progress(1.0)
         return [*wording.declarations(), *training.file(rules)[len(training.inputs) :]]
 

@@ -15,7 +15,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.induction.boxes.grid import ABSENT, Codes, Grid
 from granular.jit import Function, jit
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.induction.training import TrainingSet
 from granular.model.statements import CategoricalInput
 

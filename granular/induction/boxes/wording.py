@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.induction.boxes.forming import BARRED, IN_CORE, Boxes
 from granular.induction.boxes.grid import Grid
 from granular.induction.rounding import roundest_between
@@ -72,11 +72,11 @@ class Wording:
 
     def _name(self, column: int, shape: Shape) -> str:
         """A term is named after its core, so that a rule reads without looking it up."""
-        if shape not in self._terms[column]:
-            name = _core_name(shape)
-            uses = self._uses[column, name] = self._uses.get((column, name), 0) + 1
-            self._terms[column][shape] = name if uses == 1 else f"{name} ({uses})"
-        return self._terms[column][shape]
+        if (name := self._terms[column].get(shape)) is None:
+            core = _core_name(shape)
+            uses = self._uses[column, core] = self._uses.get((column, core), 0) + 1
+            name = self._terms[column][shape] = core if uses == 1 else f"{core} ({uses})"
+        return name
 
 
 def _category_test(declared: CategoricalInput, barred: NDArray[np.bool_]) -> Condition | None:

@@ -26,7 +26,7 @@ class FuzzyRuleClassifier(RuleLearner):
     """A short list of weighted rules with soft thresholds, such as `age > 45 ± 5`.
 
     max_rules: the most rules to learn, over all classes.
-    max_conditions: the most conditions in a rule; a set counts one for each category.
+    max_conditions: a set counts one for each category. By default the search stops at 12.
     penalty: what length costs. Above 1 gives shorter rules, below 1 longer ones.
     terms: use only this many learned words for each number, such as low, medium and high.
     vocabulary: use only this rule base's inputs, terms and granules. Its rules are left out.

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from granular.engine import batch
-from granular.engine.columns import Columns, Floats
+from granular.engine.blocks import Floats
+from granular.engine.columns import Columns
 from granular.engine.evaluator import Evaluator
 from granular.engine.rows import Leniency
 from granular.model.conditions import Condition, IsMissing, Not, TermIs

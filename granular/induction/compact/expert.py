@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.errors import DataError
 from granular.induction.compact.columns import firing
 from granular.induction.compact.objective import Fallback

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 
 _SPREADS = np.outer(10.0 ** np.arange(-300, 301), (1, 1.5, 2, 3, 5, 7)).ravel()
 _FINEST = 1e-12  # of the centre; beyond it, corners would not survive being written as decimals

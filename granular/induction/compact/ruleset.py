@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.induction.compact.budget import Budget
 from granular.induction.compact.drafts import Draft, Task, highest
 from granular.induction.compact.kernels import Space, Stakes

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.induction.compact.columns import Column, Kind
 from granular.induction.training import TrainingSet
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import rel_entr
 
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.induction.compact import ramps
 from granular.induction.compact.columns import Column, Kind
 from granular.induction.compact.kernels import MISSING_BIN, Space

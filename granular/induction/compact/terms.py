@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.induction.compact.columns import LARGEST
 from granular.model.shapes import Shape
 from granular.model.statements import Term

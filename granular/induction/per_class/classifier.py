@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.errors import GranularError
 from granular.induction.estimator import RuleLearner
 from granular.induction.features import fit_frame, predict_frame

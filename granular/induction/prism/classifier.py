@@ -27,7 +27,7 @@ class PrismClassifier(RuleLearner):
     rule that stays impure is weighted by its precision.
 
     min_coverage: the fewest new rows of its class that a rule must cover.
-    max_conditions: the most conditions in a rule; an interval with two ends counts as two.
+    max_conditions: an interval with two ends counts as two.
 
     See `RuleLearner` for the other parameters.
 

@@ -7,7 +7,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.induction.rounding import roundest_between
 from granular.jit import jit
 
