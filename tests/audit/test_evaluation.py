@@ -134,6 +134,17 @@ def test_unclaimed_rows_are_described_by_a_rule_that_parses():
     assert (granular.parse(text + found.rule).degrees(frame)["new-class"] == gap).all()
 
 
+@pytest.mark.parametrize("test", ["x is missing", "k is q", "k is not q", "x > 6.5", "x <= 2.5"])
+def test_each_kind_of_test_can_describe_unclaimed_rows(test):
+    text = "input x\ninput k: p, q, r\noutput y: a\nif {} then a"
+    cells = [(x, k) for x in [*range(10), None] for k in "pqr" if x is not None or "miss" in test]
+    frame = pd.DataFrame(cells, columns=["x", "k"])
+    rules = granular.parse(text.format(f"not ({test}) and (x is not missing or k in (p, q, r))"))
+    assert granular.evaluate(rules, frame, ["a"] * len(frame)).unclaimed.rule == (
+        f"if {test} then new-class"
+    )
+
+
 def test_each_level_is_scored():
     found = granular.evaluate(granular.parse(ANIMALS), ZOO, KINDS, finest=0.5)
     assert found.levels["names"].tolist() == [("mammal", "hen"), ("cat", "dog", "hen")]

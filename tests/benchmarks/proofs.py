@@ -1,4 +1,4 @@
-"""Times check, why-not and diff on learned and on generated rule bases.
+"""Times check, why-not, diff and evaluate on learned and on generated rule bases.
 
 python tests/benchmarks/proofs.py DATA_FOLDER [--quick]
 
@@ -14,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import workloads
+from sklearn import metrics
 
 import granular
 from granular.model.statements import Rule
@@ -67,6 +68,22 @@ def time_diff(name, rules):
         print(f"diff     {name}, {words}: {wall:.2f} s ({cpu:.2f} s CPU), same={result.same}")
 
 
+def time_evaluate(name, rules, X, y):
+    """The peer classifies, then takes scikit-learn's tables and AUCs, without intervals."""
+
+    def peer():
+        answers = rules.classify(X, guess=True)
+        metrics.classification_report(y, answers["best"], zero_division=0)
+        metrics.confusion_matrix(y, answers["best"])
+        return [metrics.roc_auc_score(y == each, answers[each]) for each in y.unique()]
+
+    own, theirs = (
+        min(timed(action)[2] for _ in range(5))
+        for action in (lambda: granular.evaluate(rules, X, y), peer)
+    )
+    print(f"evaluate {name}, {len(X):,} rows: {own:.3f} s CPU, {theirs / own:.1f}x scikit-learn")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
@@ -87,6 +104,11 @@ def main():
         time_check(name, rules)
         time_why_not(name, rules, rows, 10 if arguments.quick else 30)
         time_diff(name, rules)
+        if rows is X:
+            time_evaluate(name, rules, X, y)
+    rows = medium.rows(100_000)
+    labels = "c" + (rows["x0"] // 15).astype(int).astype(str)
+    time_evaluate("generated trapezoids", cases["generated trapezoids"][0], rows, labels)
     if not arguments.quick:
         rules = granular.parse(workloads.large().text())
         time_check("generated trapezoids", rules)

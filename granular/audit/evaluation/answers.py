@@ -6,14 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from granular.engine import batch
+from granular.engine.blocks import Blocks, Floats
 from granular.engine.choosing import OK, TOLERANCE
-from granular.engine.columns import Columns, Floats
 from granular.engine.evaluator import Evaluator
-from granular.engine.rows import Leniency
 from granular.induction.hierarchy import containing, hierarchy_levels, result_names
 from granular.model.conditions import ClassIs, ClassRef
 from granular.model.model import Model
@@ -44,12 +42,7 @@ class Answers:
         return cls(output, names, levels, degrees, chosen, guessed, status)
 
     def fill(
-        self,
-        rules: RuleBase,
-        frame: pd.DataFrame,
-        rows: NDArray[np.intp] | slice,
-        leniency: Leniency,
-        n_jobs: int | None,
+        self, rules: RuleBase, columns: Blocks, rows: NDArray[np.intp] | slice, n_jobs: int | None
     ) -> None:
         """Record the answers for some rows. The rules may lack classes, or order them otherwise."""
         model, own = rules.model, result_names(rules.model, self.output)
@@ -60,9 +53,8 @@ class Answers:
         which = list(model.outputs).index(self.output)
         start = evaluator.choosers[which].span.start
 
-        def decide(part: pd.DataFrame, guess: bool) -> tuple[Floats, list[Marks], list[Status]]:
-            columns = Columns(model, part, leniency)
-            degrees, choices = batch.decide(evaluator, columns, guess, n_jobs)
+        def decide(part: Blocks, guess: bool) -> tuple[Floats, list[Marks], list[Status]]:
+            degrees, choices = batch.decide(evaluator, part, guess, n_jobs)
             degrees = degrees[start : start + len(own)]
             choices = [*choices[len(model.outputs) :], choices[which]]
             marks = [each.chosen for each in choices]
@@ -70,15 +62,22 @@ class Answers:
                 marks[:0] = [_following(model, self.output, n, marks[-1], degrees) for n in coarse]
             return degrees, marks, [each.status for each in choices]
 
-        degrees, chosen, statuses = decide(frame, False)
+        degrees, chosen, statuses = decide(columns, False)
         _copy(self.degrees, self.names, rows, degrees, own)
         self.status[rows] = statuses[-1]
-        unsettled = np.flatnonzero(np.any([status != OK for status in statuses], axis=0))
-        guesses = decide(frame.iloc[unsettled], True)[1]
+        unsettled = np.asarray(np.any([status != OK for status in statuses], axis=0))
+        guesses = decide(Blocks(_values_of(columns, unsettled, n_jobs)), True)[1]
         for depth, (marks, level) in enumerate(zip(chosen, levels, strict=True)):
             _copy(self.chosen[depth], self.levels[depth], rows, marks, level)
             marks[:, unsettled] = guesses[depth]
             _copy(self.guessed[depth], self.levels[depth], rows, marks, level)
+
+
+def _values_of(columns: Blocks, rows: Marks, n_jobs: int | None) -> Floats:
+    def picked(start: int, block: Floats, _complete: bool) -> Floats:
+        return block.compress(rows[start : start + block.shape[1]], axis=1)
+
+    return np.hstack(columns.map(picked, n_jobs))
 
 
 def _level_outputs(output: str, levels: Sequence[tuple[str, ...]]) -> list[Statement]:

@@ -14,7 +14,7 @@ from granular.audit.evaluation.report import finest_scores, report, right_classe
 from granular.audit.evaluation.result import Evaluation, Folds
 from granular.audit.evaluation.rule_scores import rule_scores
 from granular.audit.evaluation.truth import output_for, read_truth
-from granular.engine.columns import as_frame
+from granular.engine.columns import Columns, as_frame
 from granular.engine.rows import Invalid, Leniency
 from granular.induction.finest import finest_granule
 from granular.rulebase import RuleBase, require_rules
@@ -54,10 +54,11 @@ def evaluate(
     truth = read_truth(model, output, y, frame.index, separator)
     frame = frame if truth.labelled.all() else frame[truth.labelled]
     answers = Answers.blank(model, output, len(frame))
-    answers.fill(rules, frame, slice(None), leniency, n_jobs)
+    columns = Columns(model, frame, leniency, n_jobs)
+    answers.fill(rules, columns, slice(None), n_jobs)
     by_class = dict(zip(model.classes(output), truth.members, strict=True))
-    table, only_rows = rule_scores(rules, output, frame, by_class, leniency, n_jobs)
-    found = replace(report(rules, frame, answers, truth, guess), rules=table, only_rows=only_rows)
+    table, only_rows = rule_scores(rules, output, columns, by_class, n_jobs)
+    found = replace(report(rules, columns, answers, truth, guess), rules=table, only_rows=only_rows)
     if finest is None:
         return found
     # The rows have passed the caller's own leniency by now.
@@ -93,14 +94,14 @@ def cross_evaluate(
     output = output_for(rules.model, y, None)
     truth = read_truth(rules.model, output, y, frame.index)
     answers = Answers.blank(rules.model, output, len(frame))
-    held_out, sizes = [], []
+    held_out, sizes, lenient = [], [], Leniency(guess=True)
     for each, rows in fold_models(learner, frame, y, folds, progress or ignore_progress):
         model = each.rulebase_.model
-        answers.fill(each.rulebase_, frame.iloc[rows], rows, Leniency(guess=True), 1)
+        answers.fill(each.rulebase_, Columns(model, frame.iloc[rows], lenient), rows, 1)
         held_out.append(rows)
         sizes.append((len(model.rules), model.condition_count))
     right = right_classes(rules.model, answers, truth, guess)
     spread = float(np.std([right[rows].mean() for rows in held_out], ddof=1))
     mean_rules, mean_conditions = np.mean(sizes, axis=0).tolist()
-    found = report(rules, frame, answers, truth, guess)
+    found = report(rules, Columns(rules.model, frame, lenient), answers, truth, guess)
     return replace(found, folds=Folds(folds, mean_rules, mean_conditions, spread))

@@ -14,7 +14,6 @@ from granular.audit.evaluation.truth import TrueLabels
 from granular.audit.evaluation.unclaimed import Unclaimed, describing_rule
 from granular.engine.choosing import NO_MATCH, STATUSES
 from granular.engine.columns import Columns
-from granular.engine.rows import Leniency
 from granular.induction.estimates import share, share_of
 from granular.induction.hierarchy import containing
 from granular.model.model import Model
@@ -23,7 +22,7 @@ from granular.rulebase import RuleBase
 
 
 def report(
-    rules: RuleBase, frame: pd.DataFrame, answers: Answers, truth: TrueLabels, guess: bool
+    rules: RuleBase, columns: Columns, answers: Answers, truth: TrueLabels, guess: bool
 ) -> Evaluation:
     """Everything but the figures of single rules."""
     model, declared = rules.model, rules.model.outputs[answers.output]
@@ -40,7 +39,7 @@ def report(
         confusion = scores.confusion(declared.classes, chosen, answers.status, truth)
         order = _reading_order(declared.classes)
         down, across = ([*order, *axis[count:]] for axis in confusion.axes)
-        confusion, multilabel = confusion.loc[down, across], None
+        confusion, multilabel = confusion.reindex(index=down, columns=across), None
     unknown = {name: int(rows.sum()) for name, rows in truth.unknown.items()}
     recalls = [*classes["recall"].dropna(), *(0.0 for rows in unknown.values() if rows)]
     statuses = np.bincount(answers.status, minlength=len(STATUSES)).tolist()
@@ -48,16 +47,16 @@ def report(
         rulebase=rules,
         output=answers.output,
         guess=guess,
-        rows=len(frame),
-        unlabelled=len(truth.labelled) - len(frame),
+        rows=columns.rows,
+        unlabelled=len(truth.labelled) - columns.rows,
         accuracy=share_of(right_classes(model, answers, truth, guess)),
         guessed_accuracy=share_of(right_classes(model, answers, truth, True)),
         balanced_accuracy=scores.ratio(sum(recalls), len(recalls)),
         hit_rate=scores.hit_rate(answers.chosen[-1], truth.members, _has_label(truth)),
         answer_size=scores.answer_size(answers.chosen[-1]),
-        no_match=share(statuses[NO_MATCH], len(frame)),
+        no_match=share(statuses[NO_MATCH], columns.rows),
         statuses=dict(zip(STATUSES, statuses, strict=True)),
-        classes=classes.loc[_reading_order(declared.classes)],
+        classes=classes.reindex(_reading_order(declared.classes)),
         granules=scores.class_scores(
             names[count:],
             _chosen_granules(model, answers, guess),
@@ -69,10 +68,10 @@ def report(
         rules=pd.DataFrame(),
         only_rows={},
         unknown_labels=unknown,
-        unclaimed=_unclaimed(model, frame, answers, truth),
+        unclaimed=_unclaimed(model, columns, answers, truth),
         multilabel=multilabel,
-        degrees=pd.DataFrame(answers.degrees.T, index=frame.index, columns=names, copy=False),
-        truth=pd.DataFrame(members.T, index=frame.index, columns=names, copy=False),
+        degrees=pd.DataFrame(answers.degrees.T, index=columns.index, columns=names, copy=False),
+        truth=pd.DataFrame(members.T, index=columns.index, columns=names, copy=False),
     )
 
 
@@ -132,21 +131,23 @@ def _level_scores(model: Model, answers: Answers, truth: TrueLabels, guess: bool
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("level")
 
 
-def _unclaimed(model: Model, frame: pd.DataFrame, answers: Answers, truth: TrueLabels) -> Unclaimed:
+def _unclaimed(model: Model, columns: Columns, answers: Answers, truth: TrueLabels) -> Unclaimed:
     rows = answers.status == NO_MATCH
     if not rows.any():
-        return Unclaimed(frame.index[:0], {})
+        return Unclaimed(columns.index[:0], {})
     by_label = dict(zip(answers.levels[-1], truth.members, strict=True)) | truth.unknown
     counts = {name: int(own[rows].sum()) for name, own in by_label.items()}
     labels = {
         name: counts[name] for name in sorted(counts, key=lambda n: -counts[n]) if counts[name]
     }
-    values = Columns(model, frame, Leniency("missing")).block(0, len(frame))[0]
+    values = columns.block(0, columns.rows)[0]
     found = describing_rule(list(model.used_inputs.values()), values, rows)
     if found is None:
-        return Unclaimed(frame.index[rows], labels)
+        return Unclaimed(columns.index[rows], labels)
     rule, covered = found
-    return Unclaimed(frame.index[rows], labels, rule, int(covered.sum()), int(covered[rows].sum()))
+    return Unclaimed(
+        columns.index[rows], labels, rule, int(covered.sum()), int(covered[rows].sum())
+    )
 
 
 def finest_scores(evaluation: Evaluation, names: pd.Series[str], threshold: float) -> FinestScores:

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from granular.audit.evaluation.answers import Marks
 from granular.audit.evaluation.result import MultiLabelScores
 from granular.audit.evaluation.truth import TrueLabels
+from granular.engine.blocks import Floats
 from granular.engine.choosing import STATUSES
-from granular.engine.columns import Floats
 from granular.induction.estimates import Estimate, auc, share, share_of
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from granular.engine.columns import Floats
+from granular.engine.blocks import Floats
 from granular.induction.rounding import roundest_between
 from granular.language.phrases import condition_text
 from granular.model.conditions import Comparison, Condition, IsMissing, Not, OneOf, all_of
@@ -19,6 +19,7 @@ from granular.model.statements import CategoricalInput, Input
 Rows = NDArray[np.bool_]
 
 _MOST_CONDITIONS = 6
+_LEAST_GAIN = 1e-3  # above any rounding error in the sums of weights
 _WORTH_A_CONDITION = 0.02  # in F1
 _SAMPLE = 5_000  # of the unclaimed rows and of the others, for the search; the counts use all rows
 
@@ -47,14 +48,10 @@ def describing_rule(
     sample = np.concatenate(sides)
     tests: dict[Condition, Rows] = {}
     while len(tests) < _MOST_CONDITIONS and not wanted[sample].all():
-        options = (
-            (gain, position, test)
-            for position, declared in enumerate(inputs)
-            for gain, test in _best_tests(declared, values[position, sample], wanted[sample], scale)
-        )
-        gain, position, test = max(options, key=lambda each: each[0], default=(0, 0, None))
-        if test is None or gain <= 1e-9:
+        weights = scale[:, None] * [wanted[sample], ~wanted[sample]]
+        if (found := _best_test(inputs, values.take(sample, axis=1), weights)) is None:
             break
+        position, test = found
         tests[test] = _passes(test, inputs[position], values[position])
         sample = sample[tests[test][sample]]
     if not tests:
@@ -64,37 +61,48 @@ def describing_rule(
     return f"if {condition_text(all_of(kept))} then new-class", covered
 
 
-def _best_tests(
-    declared: Input, cells: Floats, wanted: Rows, scale: Floats
-) -> Iterator[tuple[float, Condition]]:
-    """The best test of each kind on one input, with its gain."""
-    name, known = declared.name, ~np.isnan(cells)
-    distinct, codes = np.unique(cells[known], return_inverse=True)
-    counts = scale[:, None] * [
-        np.bincount(codes[rows[known]], minlength=len(distinct)) for rows in (wanted, ~wanted)
-    ]
-    everything = scale * [wanted.sum(), (~wanted).sum()]
-    present = counts.sum(axis=1, keepdims=True)
+def _best_test(
+    inputs: Sequence[Input], values: Floats, weights: Floats
+) -> tuple[int, Condition] | None:
+    """The test with the highest gain, and its input. `weights` is (wanted and other, rows)."""
+    values = np.where(np.isnan(values), np.inf, values)
+    order = values.argsort(axis=1)
+    ranked = np.take_along_axis(values, order, axis=1)
+    is_last = np.ones(ranked.shape, dtype=bool)
+    is_last[:, :-1] = ranked[:, 1:] > ranked[:, :-1]
+    # From here on there is an entry for each distinct value of each input, with missing last.
+    which, cells = is_last.nonzero()[0], ranked[is_last]
+    up_to = np.array([side[order].cumsum(axis=1)[is_last] for side in weights])
+    equal = np.where(np.diff(which, prepend=-1), up_to, np.diff(up_to, prepend=0))
+    known = (weights @ np.isfinite(values).T)[:, which]
+    is_category = np.array([isinstance(each, CategoricalInput) for each in inputs], bool)[which]
+    is_known = np.isfinite(cells)
+    is_cut = ~is_category & np.append(is_known[1:] & (np.diff(which) == 0), False)
+    kinds = {
+        "is": (equal, is_category | ~is_known),
+        "is not": (known - equal, is_category & is_known),
+        "<=": (up_to, is_cut),
+        ">": (known - up_to, is_cut),
+    }
+    prior = weights[0].sum() / weights.sum()
+    gains = np.zeros((len(kinds), len(cells)))
+    for gain, (passing, applies) in zip(gains, kinds.values(), strict=True):
+        hits, others = np.maximum(passing.compress(applies, axis=1), 1e-12)
+        gain[applies] = hits * np.log(hits / (hits + others) / prior)
+    if gains.max(initial=0) <= _LEAST_GAIN:
+        return None
+    kind, at = divmod(int(gains.argmax()), len(cells))
+    return which[at], _test(inputs[which[at]], list(kinds)[kind], cells[at : at + 2])
 
-    def best(passing: Floats) -> tuple[float, int]:
-        hits = np.maximum(passing[0], 1e-12)
-        gains = hits * np.log(hits / (hits + passing[1]) * everything.sum() / everything[0])
-        return float(gains.max()), int(gains.argmax())
 
-    if not known.all():
-        yield best(np.maximum(everything[:, None] - present, 0))[0], IsMissing(name)
-    if len(distinct) < 2:
-        return
+def _test(declared: Input, kind: str, cells: Floats) -> Condition:
+    """`cells` holds the value to test for, and then the next higher one."""
+    if np.isinf(cells[0]):
+        return IsMissing(declared.name)
     if isinstance(declared, CategoricalInput):
-        for negated, passing in enumerate((counts, present - counts)):
-            gain, at = best(passing)
-            test = OneOf(name, (declared.categories[int(distinct[at])],))
-            yield gain, Not(test) if negated else test
-        return
-    below = counts.cumsum(axis=1)[:, :-1]
-    for operator, passing in (("<=", below), (">", np.maximum(present - below, 0))):
-        gain, at = best(passing)
-        yield gain, Comparison(name, operator, roundest_between(distinct[at], distinct[at + 1]))
+        test = OneOf(declared.name, (declared.categories[int(cells[0])],))
+        return test if kind == "is" else Not(test)
+    return Comparison(declared.name, kind, roundest_between(*cells.tolist()))
 
 
 def _passes(test: Condition, declared: Input, cells: Floats) -> Rows:
