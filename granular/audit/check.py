@@ -13,7 +13,7 @@ from granular.audit.checks.ties import ties
 from granular.audit.checks.unused import unused
 from granular.audit.expectations import failed_expectations
 from granular.audit.findings import Findings
-from granular.audit.proof.prover import Clock
+from granular.audit.proof.clock import Clock
 from granular.errors import GranularError
 from granular.rulebase import RuleBase, require_rules
 

@@ -11,11 +11,12 @@ from rich.text import Text
 
 from granular.audit.diff import result
 from granular.audit.diff.result import Diff, Edit, Example
-from granular.display.console import count, text
+from granular.display.console import text
 from granular.display.degrees import degree_text
 from granular.display.findings import values_text
 from granular.display.statements import Wrapped
 from granular.engine.evaluator import Answer
+from granular.model.names import count
 
 _MOST_EDITS = 5
 _MOST_CAUSES = 5

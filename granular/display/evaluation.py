@@ -14,11 +14,11 @@ from rich.table import Table
 from rich.text import Text
 
 from granular.audit.evaluation import Evaluation
-from granular.display.console import count, text
+from granular.display.console import text
 from granular.display.figures import plain_table
 from granular.induction.estimates import Estimate
 from granular.language.figures import percent
-from granular.model.names import listing
+from granular.model.names import count, listing
 
 _MOST_RULES = 60
 _MOST_ROWS = 20

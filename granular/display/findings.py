@@ -11,10 +11,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from granular.audit.findings import Finding, Findings
-from granular.display.console import count, text
+from granular.display.console import text
 from granular.language.phrases import value_text
 from granular.language.tokens import spell
-from granular.model.names import listing
+from granular.model.names import count, listing
 
 _ROOM = 800  # characters, for the findings of one kind in one file
 _FEWEST_MERGED = 3

@@ -11,6 +11,11 @@ import pandas as pd
 import pytest
 
 import granular
+from granular.audit.proof.clock import Clock
+from granular.audit.proof.formulas import every, within
+from granular.audit.proof.prover import Prover, Search
+from granular.audit.proof.space import Space
+from granular.audit.proof.spans import closed
 
 SEEDS = range(int(os.environ.get("GRANULAR_SEEDS", "15")))
 TENTHS = [k / 10 for k in range(11)]
@@ -86,6 +91,33 @@ def test_regrouped_arithmetic_is_not_called_the_same_where_floats_differ(seed):
     result = granular.diff(old, new)
     assert not result.same or old.degrees(ROWS).equals(new.degrees(ROWS))
     assert result.same is not False or old.query(result.witness) != new.query(result.witness)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_what_the_engine_computes_is_never_ruled_out(seed):
+    """Tries the error bounds where they are stretched: huge, tiny and cancelling numbers."""
+    rng = random.Random(seed)
+    factors = ["0.1", "3", "(-0.7)", "1e-9", "12345.678", "1e20"]
+
+    def formula(depth):
+        if not depth:
+            return rng.choice("abc")
+        sign = rng.choice("++--*/")
+        other = rng.choice(factors) if sign in "*/" else formula(rng.randrange(depth))
+        return f"({formula(depth - 1)} {sign} {other})"
+
+    expression, size = formula(4), rng.choice([1e-320, 1e-25, 1, 1, 1e9, 1e17, 1e200])
+    rules = granular.parse(f"{INPUTS}let s = {expression}\nif s > 0 then p")
+    prover = Prover(Space([rules.model]), Clock(30))
+    view = prover.network.add(rules.evaluator.circuit)
+    for _ in range(3):  # what is learned at one row must hold at the next
+        row = {name: size * rng.choice([1, 1 + 1e-15, rng.uniform(-9, 9)]) for name in "abc"}
+        steps = rules.explain(row)
+        values = steps.values | {"s": steps.derived["s"].value}
+        at_row = every(within(view.variable(name), closed(x, x)) for name, x in values.items())
+        search = Search(prover, at_row)
+        search.correct(search.solve())
+        assert search.solve() is not None
 
 
 def test_a_tenth_and_two_tenths_are_above_three_tenths():

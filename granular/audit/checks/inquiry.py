@@ -12,13 +12,13 @@ from granular.audit.checks.pairs import Pair
 from granular.audit.checks.wording import Wording
 from granular.audit.findings import NotProven
 from granular.audit.proof import spans
+from granular.audit.proof.clock import Clock, GaveUp, reason_for
 from granular.audit.proof.formulas import Formula
-from granular.audit.proof.network import View, tested_for_missing
-from granular.audit.proof.prover import Clock, GaveUp, Prover, Test, reason_for
+from granular.audit.proof.network import View, worth_leaving_out
+from granular.audit.proof.prover import Prover
 from granular.audit.proof.regions import Box, Cells
 from granular.audit.proof.rounding import rounded
-from granular.audit.proof.space import Row, Space
-from granular.engine.circuit import Op
+from granular.audit.proof.space import Row, Space, Test
 from granular.engine.probe import Probe
 from granular.engine.rows import STRICT
 from granular.model.conditions import ClassRef
@@ -50,8 +50,7 @@ class Inquiry:
     @cached_property
     def with_unknowns(self) -> tuple[Prover, View]:
         """A prover that also tries leaving out the inputs that rules test with `is missing`."""
-        optional = tested_for_missing(self.model)
-        if not optional and all(gate.op is not Op.DIVIDE for gate in self.circuit.gates):
+        if (optional := worth_leaving_out(self.circuit)) is None:
             return self.prover, self.view
         prover = Prover(self.space, self.clock, optional)
         return prover, prover.network.add(self.circuit)

@@ -8,9 +8,9 @@ from functools import cached_property
 
 from granular.audit.checks.inquiry import Inquiry
 from granular.audit.findings import Finding
+from granular.audit.proof.clock import GaveUp
 from granular.audit.proof.differences import changed_gates, degrees_differ, differing_row
 from granular.audit.proof.network import LOWER, UPPER
-from granular.audit.proof.prover import GaveUp
 from granular.audit.proof.space import Row
 from granular.engine.choosing import TOLERANCE
 from granular.engine.rows import STRICT

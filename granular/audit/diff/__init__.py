@@ -15,7 +15,7 @@ from granular.audit.diff.declarations import (
 )
 from granular.audit.diff.edits import declaration_edits, has_own_change, paired_rules, rule_edit
 from granular.audit.diff.result import Diff, Example
-from granular.audit.proof.prover import Clock
+from granular.audit.proof.clock import Clock
 from granular.audit.proof.space import Row, Space
 from granular.engine.evaluator import Answer
 from granular.engine.rows import Invalid, Leniency

@@ -14,8 +14,9 @@ from granular.audit.diff.declarations import paired_outputs
 from granular.audit.diff.edits import RulePair, decision_name, rule_edit
 from granular.audit.diff.result import Edit, Group
 from granular.engine import batch
+from granular.engine.blocks import Floats
 from granular.engine.choosing import STATUSES, TOLERANCE, UNDECIDED
-from granular.engine.columns import Floats, as_frame
+from granular.engine.columns import as_frame
 from granular.engine.probe import Probe
 from granular.engine.rows import Leniency
 from granular.model.conditions import ClassRef
@@ -44,11 +45,9 @@ class _Side:
 
     def outcomes(self, output: str) -> list[str]:
         chooser = next(c for c in self.rules.evaluator.choosers if c.output == output)
-        best, status = (
-            batch.best_classes(chooser, self.choices[output]),
-            self.choices[output].status,
-        )
-        return [name or STATUSES[code] for name, code in zip(best, status, strict=True)]
+        choices = self.choices[output]
+        both = zip(batch.best_classes(chooser, choices).tolist(), choices.status, strict=True)
+        return [name or STATUSES[code] for name, code in both]
 
     def bounds(self, gates: Sequence[int]) -> Floats:
         """(gates, lower and upper, rows)"""

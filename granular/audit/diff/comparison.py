@@ -9,6 +9,7 @@ from itertools import islice
 from granular.audit.diff.declarations import paired_outputs, paired_results
 from granular.audit.diff.result import Example
 from granular.audit.proof.choices import Choices
+from granular.audit.proof.clock import Clock, GaveUp, reason_for
 from granular.audit.proof.differences import (
     Match,
     changed_gates,
@@ -17,12 +18,11 @@ from granular.audit.proof.differences import (
     lifting_rules,
 )
 from granular.audit.proof.formulas import Formula, every, some
-from granular.audit.proof.network import View, tested_for_missing
-from granular.audit.proof.prover import Clock, GaveUp, Prover, Search, Test, reason_for
+from granular.audit.proof.network import View, worth_leaving_out
+from granular.audit.proof.prover import Prover, Search
 from granular.audit.proof.rounding import rounded
-from granular.audit.proof.space import Row, Space
+from granular.audit.proof.space import Row, Space, Test
 from granular.engine.choosing import TOLERANCE
-from granular.engine.circuit import Op
 from granular.model.conditions import ClassRef
 from granular.model.model import Model
 from granular.rulebase import RuleBase
@@ -80,8 +80,7 @@ class Comparison:
 
     def _compare_unknowns(self) -> str | None:
         """Rules that test `is missing`, or divide, may differ only where a value is unknown."""
-        optional = {name for r in (self._old, self._new) for name in tested_for_missing(r.model)}
-        if not optional and all(gate.op is not Op.DIVIDE for gate in self._prover.network.gates):
+        if (optional := worth_leaving_out(*(view.circuit for view in self.views))) is None:
             return None
         self.example, doubt = self._other_degrees(*self._prepared(optional))
         return doubt

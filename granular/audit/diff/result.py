@@ -52,9 +52,7 @@ class Diff(Printable):
     doubt: str | None = None  # why the two are not proven the same, if no difference was found
     same_if_missing: bool = False  # whether the proof extends to rows with any value missing
     example_if_missing: Example | None = None  # where it does not, such a row
-    reordered: tuple[
-        str, ...
-    ] = ()  # outputs whose order of classes, which settles guesses, changed
+    reordered: tuple[str, ...] = ()  # outputs whose classes changed order, which settles guesses
     rows: int | None = None  # in the data, if any was given
     groups: tuple[Group, ...] = ()
 

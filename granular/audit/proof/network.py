@@ -15,7 +15,6 @@ from granular.audit.proof.space import Space
 from granular.engine.circuit import VALUE_OPS, Circuit, Gate, Op, closed_interval
 from granular.model.conditions import ClassRef, IsMissing, atoms
 from granular.model.flow import Degree
-from granular.model.model import Model
 from granular.model.statements import CategoricalInput
 
 LOWER, UPPER = 0, 1
@@ -229,7 +228,11 @@ def computed(op: Op, left: float, right: float) -> float:
     return result if math.isfinite(result) else math.nan
 
 
-def tested_for_missing(model: Model) -> tuple[str, ...]:
-    """The inputs whose absence some rule speaks of."""
-    tests = (atom for rule in model.rules for atom, _ in atoms(rule.condition))
-    return model.inputs_behind(atom.variable for atom in tests if isinstance(atom, IsMissing))
+def worth_leaving_out(*circuits: Circuit) -> set[str] | None:
+    """The inputs whose absence some rule speaks of; None if no rule does, and no let divides."""
+    found: set[str] = set()
+    for model in (circuit.model for circuit in circuits):
+        tests = (atom for rule in model.rules for atom, _ in atoms(rule.condition))
+        found.update(model.inputs_behind(t.variable for t in tests if isinstance(t, IsMissing)))
+    divides = any(gate.op is Op.DIVIDE for circuit in circuits for gate in circuit.gates)
+    return found if found or divides else None

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Sequence
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import z3
 
 from granular.audit.proof.arithmetic import Arithmetic
+from granular.audit.proof.clock import Clock, GaveUp
 from granular.audit.proof.encoding import Encoding, Term
 from granular.audit.proof.formulas import (
     Count,
@@ -25,12 +25,9 @@ from granular.audit.proof.formulas import (
 )
 from granular.audit.proof.lemmas import Lemmas
 from granular.audit.proof.network import Network
-from granular.audit.proof.space import Row, Space
+from granular.audit.proof.space import Row, Space, Test
 from granular.audit.proof.spans import common
 from granular.engine.circuit import Op
-from granular.errors import GranularError
-
-Test: TypeAlias = Callable[[Row], bool]
 
 _ROUNDS = 40  # of corrections, for one question
 _PINNING_ROUNDS = 20  # of those, about rounding: along a slanted threshold they would never end
@@ -39,46 +36,8 @@ _LONGEST_WAIT = 1e6  # seconds; z3 counts milliseconds in 32 bits
 _PATIENCE = 0.5  # the share of the time limit that one question may take
 
 
-class GaveUp(Exception):
-    """The question stays open. The message says why."""
-
-
-class Clock:
-    def __init__(self, seconds: float) -> None:
-        if not seconds > 0:
-            raise GranularError(f"the time limit must be above 0 seconds, not {seconds:g}")
-        self.seconds = seconds
-        self._end = time.monotonic() + seconds
-
-    def left(self) -> float:
-        return self._end - time.monotonic()
-
-    @contextmanager
-    def sharing(self, share: float) -> Iterator[None]:
-        """Allow only a share of the time that is left, so that later work gets its turn."""
-        end = self._end
-        if math.isfinite(end):
-            self._end -= max(0.0, self.left()) * (1 - share)
-        try:
-            yield
-        finally:
-            self._end = end
-
-    def tick(self) -> None:
-        if self.left() <= 0:
-            raise self.expiry()
-
-    def expiry(self) -> GaveUp:
-        return GaveUp(f"the time limit of {self.seconds:g} s is too short")
-
-
 class Prover:
-    def __init__(
-        self,
-        space: Space,
-        clock: Clock,
-        optional: Collection[str] | None = None,
-    ) -> None:
+    def __init__(self, space: Space, clock: Clock, optional: Collection[str] | None = None) -> None:
         self.space, self.clock = space, clock
         self.network = Network(space, optional)
         self.formulas = Formulas(self.network, clock.tick)
@@ -247,7 +206,3 @@ class Search:
                 number = value_of(encoding.term(gate))
                 row[name] = space.value(name, encoding.as_float(gate, number))
         return Solution(row, value_of)
-
-
-def reason_for(error: GaveUp | RecursionError) -> str:
-    return str(error) if isinstance(error, GaveUp) else "the rules chain too deeply"

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 
 from granular.audit.proof import spans
-from granular.audit.proof.prover import Test
-from granular.audit.proof.space import Row, Space
+from granular.audit.proof.space import Row, Space, Test
 
 
 def roundings(number: float, step: float) -> Iterator[float]:

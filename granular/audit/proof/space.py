@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from random import Random
 from typing import TypeAlias
@@ -18,6 +18,7 @@ from granular.model.statements import CategoricalInput, Input
 
 Value: TypeAlias = float | str | None
 Row: TypeAlias = dict[str, Value]
+Test: TypeAlias = Callable[[Row], bool]  # whether the engine confirms a row
 
 
 class Space:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from granular.audit.proof.prover import Clock
+from granular.audit.proof.clock import Clock
 from granular.audit.proof.space import Space
 from granular.audit.why_not.distance import Distance
 from granular.audit.why_not.missing import most_telling

@@ -11,9 +11,10 @@ from collections.abc import Iterator
 
 from granular.audit.proof import spans
 from granular.audit.proof.choices import Choices
+from granular.audit.proof.clock import Clock, GaveUp, reason_for
 from granular.audit.proof.formulas import necessary
 from granular.audit.proof.network import UPPER
-from granular.audit.proof.prover import Clock, GaveUp, Prover, Search, reason_for
+from granular.audit.proof.prover import Prover, Search
 from granular.audit.proof.space import Row, Value
 from granular.audit.why_not.distance import Distance
 from granular.audit.why_not.settling import settled

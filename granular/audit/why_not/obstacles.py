@@ -59,17 +59,17 @@ class Obstacles:
             positions.insert(0, max(positions, key=strengths.__getitem__))
         positions = list(dict.fromkeys(positions))[:_MOST_RULES]
         for position in positions:  # grows as the chains are followed
-            for part, _ in self._short_parts(position):
-                for atom, negated in atoms(part):
-                    if isinstance(atom, ClassIs) and not negated:
-                        behind = self._nearest_rules(atom.target)[:1]
-                        if (
-                            behind
-                            and behind[0] not in positions
-                            and len(positions) < _MOST_WITH_CHAINS
-                        ):
-                            positions += behind
+            for behind in self._rules_read(position):
+                if behind not in positions and len(positions) < _MOST_WITH_CHAINS:
+                    positions.append(behind)
         return tuple(map(self._obstacle, positions))
+
+    def _rules_read(self, position: int) -> Iterator[int]:
+        """The nearest rule of each class that a rule needs more of."""
+        for part, _ in self._short_parts(position):
+            for atom, negated in atoms(part):
+                if isinstance(atom, ClassIs) and not negated:
+                    yield from self._nearest_rules(atom.target)[:1]
 
     def _is_enough(self, degree: float) -> bool:
         if self._levels:

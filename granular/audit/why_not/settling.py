@@ -7,9 +7,8 @@ from collections.abc import Callable
 from decimal import ROUND_FLOOR, Decimal
 
 from granular.audit.proof import spans
-from granular.audit.proof.prover import Test
 from granular.audit.proof.rounding import rounded
-from granular.audit.proof.space import Row, Space
+from granular.audit.proof.space import Row, Space, Test
 
 _DIGITS = 16
 

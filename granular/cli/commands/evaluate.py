@@ -52,8 +52,8 @@ def command(
     """Score rules against a labelled table: in all, and for each class, level and rule."""
     from granular.audit.evaluation import evaluate, update_comments
     from granular.cli.labelled_table import read_labelled
-    from granular.display.console import count
     from granular.loading import load
+    from granular.model.names import count
 
     rules = load(path)
     X, y = read_labelled(rules.model, data, target, output_name, reading)

@@ -1,0 +1,47 @@
+"""The time limit, and what is raised when a question has to stay open."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from granular.errors import GranularError
+
+
+class GaveUp(Exception):
+    """The question stays open. The message says why."""
+
+
+class Clock:
+    def __init__(self, seconds: float) -> None:
+        if not seconds > 0:
+            raise GranularError(f"the time limit must be above 0 seconds, not {seconds:g}")
+        self.seconds = seconds
+        self._end = time.monotonic() + seconds
+
+    def left(self) -> float:
+        return self._end - time.monotonic()
+
+    @contextmanager
+    def sharing(self, share: float) -> Iterator[None]:
+        """Allow only a share of the time that is left, so that later work gets its turn."""
+        end = self._end
+        if math.isfinite(end):
+            self._end -= max(0.0, self.left()) * (1 - share)
+        try:
+            yield
+        finally:
+            self._end = end
+
+    def tick(self) -> None:
+        if self.left() <= 0:
+            raise self.expiry()
+
+    def expiry(self) -> GaveUp:
+        return GaveUp(f"the time limit of {self.seconds:g} s is too short")
+
+
+def reason_for(error: GaveUp | RecursionError) -> str:
+    return str(error) if isinstance(error, GaveUp) else "the rules chain too deeply"
