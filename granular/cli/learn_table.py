@@ -19,6 +19,7 @@ from granular.model.names import NameIndex, listing
 from granular.model.statements import Exclusive
 from granular.rulebase import RuleBase
 from granular.tables import TrainingTable, read_training
+from granular.tables.numbers import is_missing
 
 _MOST_SPIKES = 8
 _ROWS_TRIED = 1_000
@@ -43,6 +44,15 @@ def read_learning_table(
     return replace(table, y=labels, unlabelled=0)  # an empty list is an answer
 
 
+def split_missing(
+    codes: dict[str, list[str]], targets: list[str]
+) -> tuple[list[str], dict[str, list[str]] | None]:
+    """The codes of `--missing` that mean no label, and those of the features."""
+    labels = set(filter(NameIndex(targets).matches, codes))
+    features = {name: own for name, own in codes.items() if name not in labels}
+    return [code for name in labels for code in codes[name]], features or None
+
+
 def table_notes(table: TrainingTable, declared_missing: Collection[str]) -> Iterator[str]:
     yield table.summary()
     if isinstance(table.y, pd.Series) and (separator := likely_separator(table.y)):
@@ -50,6 +60,10 @@ def table_notes(table: TrainingTable, declared_missing: Collection[str]) -> Iter
             "Some classes look like lists of labels. If they are, "
             f"add --label-separator {shlex.quote(separator)}"
         )
+    classes = table.y.unique() if isinstance(table.y, pd.Series) else ()
+    for label in (each for each in classes if isinstance(each, str) and is_missing(each)):
+        code = shlex.quote(f"{table.y.name}={label}")
+        yield f"{label!r} is learned as a class. If it means 'no label', add --missing {code}"
     by_code: dict[int, list[Any]] = {}
     for spike in suspicious_spikes(table.X):
         if not NameIndex(declared_missing).matches(spike.column):

@@ -128,15 +128,15 @@ def may_be_numbers(column: pa.Array) -> bool:
         return is_numeric(column)
     if not holds_any(column, "0123456789"):
         return bool(is_blank(column).all())
+    first = pc.ascii_trim_whitespace(column[:100])
+    if mask(pc.match_substring_regex(first, r"^-?[0-9]+[.,][0-9]+$")).any():
+        return True  # a cell such as 05 among fractions is typing
     cells = pc.ascii_trim_whitespace(column)
     lengths = pc.binary_length(cells).fill_null(0).to_numpy()
     # As a number, a code would lose its zeros or its last digits.
     loses = (lengths > 15) | ((lengths > 1) & mask(pc.starts_with(cells, "0")))
-    codes = lengths[loses & mask(pc.ascii_is_decimal(cells))]
-    # A few cells such as 05 among ages are typing, and so is any among fractions.
-    if not (codes > 2).any() and 2 * len(codes) <= len(column):
-        return True
-    return bool(mask(pc.match_substring_regex(cells[:100], r"^-?[0-9]+[.,][0-9]+$")).any())
+    codes = lengths[loses & mask(pc.ascii_is_decimal(cells))] if loses.any() else lengths[:0]
+    return not (codes > 2).any() and 2 * len(codes) <= len(column)  # so are a few among ages
 
 
 def _are_strays(column: pa.Array, values: NDArray[np.float64], words: Mask) -> bool:

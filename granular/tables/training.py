@@ -12,7 +12,7 @@ import pandas as pd
 from granular.errors import DataError
 from granular.model.names import NameIndex, cell_text, count, listing
 from granular.tables.columns import inferred_column, text_column
-from granular.tables.labels import check_labels, read_labels, unify_spellings
+from granular.tables.labels import check_labels, read_labels, unify_spellings, without_codes
 from granular.tables.numbers import NumberReader
 from granular.tables.options import ReadOptions, option
 from granular.tables.reading import as_frame, refuse_twins
@@ -71,14 +71,15 @@ def read_training(
     ignore: Collection[str] = (),
     features: Collection[str] = (),
     categorical: Collection[str] = (),
+    no_label: Collection[str] = (),
     keep_unlabelled: bool = False,
     **options: Unpack[ReadOptions],
 ) -> TrainingTable:
     """Read a table as features and labels, indexed by each row's number in the file.
 
     Identifiers, free text, dates and empty columns are left out unless `features` or
-    `categorical` names them. Rows that lack a label are set aside, or with `keep_unlabelled`
-    stay with NaN in `y`.
+    `categorical` names them. Rows whose label is empty or a code in `no_label` are set aside, or
+    with `keep_unlabelled` stay with NaN in `y`.
     """
     targets = [target] if isinstance(target, str) else list(target)
     with open_table(source, targets, options) as table:
@@ -100,6 +101,8 @@ def read_training(
         }
     dates = [table.names[position] for position, kind in table.kinds.items() if kind == "date"]
     frame = as_frame(columns, chunk)
+    for name in targets if no_label else ():
+        frame[name] = without_codes(frame[name], no_label)
     training = _select(frame, targets, wanted, categorical, bool(features), keep_unlabelled, dates)
     return replace(training, skipped=tuple(table.notes))
 

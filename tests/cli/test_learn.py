@@ -151,3 +151,12 @@ def test_bad_options_are_refused_and_nothing_is_written(options, message):
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in " ".join(result.stderr.split())
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_code_in_the_target_can_mean_no_label():
+    Path("t.csv").write_text("x,y\n" + "1,a\n9,b\n5,NA\n" * 10)
+    kept = run("learn", "t.csv", "--target", "y")
+    assert "output y: NA, a, b" in kept.stdout and "add --missing y=NA" in kept.stderr
+    dropped = run("learn", "t.csv", "--target", "y", "--missing", "x,Y=na,0")
+    assert "output y: a, b\n" in dropped.stdout and "input x missing" in dropped.stdout
+    assert "10 rows with no label, set aside" in dropped.stderr

@@ -74,14 +74,17 @@ def command(
             may_be_chance,
             read_learning_table,
             rule_notes,
+            split_missing,
             table_notes,
         )
 
+        no_label, options["missing"] = split_missing(options["missing"] or {}, target)
         learner: Any = make_learner(**options)
         if curve and "penalty" not in _class_learner(learner).get_params():
             raise GranularError(f"--curve does not apply to --method {options['method']}")
+        choices = {"ignore": ignore, "features": features, "no_label": no_label}
         table = read_learning_table(
-            data, target, label_separator, categorical, ignore=ignore, features=features, **reading
+            data, target, label_separator, categorical, **choices, **reading
         )
     if cv or curve:
         from granular.induction.validation import require_folds
