@@ -34,7 +34,9 @@ class NumberScale:
         with np.errstate(over="ignore"):
             scaled = column / self.unit
             if ranked:
-                scores: Floats = np.interp(scaled, self.knots, self.scores)
+                order = np.argsort(scaled)  # `interp` then finds each knot next to the last
+                scores: Floats = np.empty_like(scaled)
+                scores[order] = np.interp(scaled[order], self.knots, self.scores)
             else:
                 scores = np.clip((scaled - self.mean) / self.spread, -FARTHEST, FARTHEST)
         scores[np.isnan(column)] = 0
