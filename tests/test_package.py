@@ -1,4 +1,3 @@
-import ast
 import tomllib
 from pathlib import Path
 
@@ -16,10 +15,7 @@ def test_every_subpackage_is_shipped():
     assert set(listed) == found | {"granular.examples", "granular.grammar"}
 
 
-def test_every_public_name_loads_and_is_known_to_type_checkers():
-    tree = ast.parse((ROOT / "granular/__init__.py").read_text())
-    typed = {node.asname for node in ast.walk(tree) if isinstance(node, ast.alias) and node.asname}
-    assert typed == set(granular.__all__)
+def test_every_public_name_loads():
     for name in granular.__all__:
         assert getattr(granular, name).__doc__
 

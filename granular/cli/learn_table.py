@@ -62,8 +62,8 @@ def table_notes(table: TrainingTable, declared_missing: Collection[str]) -> Iter
         )
     classes = table.y.unique() if isinstance(table.y, pd.Series) else ()
     for label in (each for each in classes if isinstance(each, str) and is_missing(each)):
-        code = shlex.quote(f"{table.y.name}={label}")
-        yield f"{label!r} is learned as a class. If it means 'no label', add --missing {code}"
+        pair = shlex.quote(f"{table.y.name}={label}")
+        yield f"{label!r} is learned as a class. If it means 'no label', add --missing {pair}"
     by_code: dict[int, list[Any]] = {}
     for spike in suspicious_spikes(table.X):
         if not NameIndex(declared_missing).matches(spike.column):

@@ -15,6 +15,7 @@ from typing import Any
 import rich_click as click
 from click import Command, Context
 
+from granular import __version__
 from granular.cli import commands
 from granular.cli.output import BAD_INPUT, print_error
 from granular.errors import GranularError
@@ -68,7 +69,7 @@ def _discard_output() -> None:
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="granular-xai", prog_name="granular")
+@click.version_option(__version__, prog_name="granular")
 def granular() -> None:
     """Classifiers that a person can read, edit, test and defend.
 

@@ -10,10 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from granular.engine.blocks import Blocks as Blocks
-from granular.engine.blocks import Floats as Floats
-from granular.engine.blocks import in_threads
-from granular.engine.blocks import thread_count as thread_count
+from granular.engine.blocks import Blocks, Floats, in_threads, thread_count
 from granular.engine.native import Addresses, is_addressable
 from granular.engine.rows import Leniency, locate_inputs
 from granular.errors import DataError

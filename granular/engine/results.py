@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from granular.engine import batch
+from granular.engine.blocks import Floats
 from granular.engine.choosing import STATUSES
-from granular.engine.columns import Columns, Floats, as_frame
+from granular.engine.columns import Columns, as_frame
 from granular.engine.dask_probe import dask_is_probing
 from granular.engine.evaluator import Evaluator
 from granular.engine.reasons import ReasonFinder

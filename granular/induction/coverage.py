@@ -6,15 +6,12 @@ from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from granular.engine.blocks import Blocks, Floats
 from granular.engine.choosing import TOLERANCE
 from granular.engine.circuit import Circuit, Op
-from granular.engine.columns import Columns
 from granular.engine.probe import Probe
-from granular.engine.rows import Leniency
 from granular.model.conditions import ClassRef
 from granular.model.model import Model
 
@@ -31,15 +28,14 @@ class Coverage(NamedTuple):
 
 
 def coverage(
-    model: Model,
-    data: pd.DataFrame | Blocks,
+    circuit: Circuit,
+    columns: Blocks,
     truth: Truth,
     weights: Floats | None = None,
     n_jobs: int | None = None,
 ) -> Coverage:
     """A rule is right on a row that has a class which it concludes, or one inside its granule."""
-    columns = data if isinstance(data, Blocks) else Columns(model, data, Leniency(guess=True))
-    circuit = Circuit(model)
+    model = circuit.model
     parts = _conjuncts(circuit)
     gates, slots = np.unique([gate for own in parts for gate in own], return_inverse=True)
     probe, starts = Probe(circuit, gates.tolist()), np.cumsum([0, *map(len, parts)])[:-1]

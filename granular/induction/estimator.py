@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any, Self, TypeAlias
 
 from granular.engine.blocks import thread_count
+from granular.engine.circuit import Circuit
 from granular.errors import GranularError
 from granular.induction.coverage import coverage
 from granular.induction.features import fit_frame
@@ -81,7 +82,8 @@ class RuleLearner(RulePredictor):
         return RuleBase(with_line_numbers(model))
 
     def _annotated(self, model: Model, training: TrainingSet) -> Model:
-        counts = coverage(model, training.data_for(model), training.truth, n_jobs=self.n_jobs or 1)
+        data = training.data_for(model)
+        counts = coverage(Circuit(model), data, training.truth, n_jobs=self.n_jobs or 1)
         rules = (
             rule if rule.layout.line else with_figures(rule, covered, correct)
             for rule, covered, correct in zip(model.rules, *counts, strict=True)

@@ -139,6 +139,13 @@ def test_predict_names_the_finest_granule(run):
     assert [row.split(",")[3] for row in rows] == ["finest", "a", "both", ""]
 
 
-def test_learn_says_when_missing_values_leave_many_rows_undecided(run):
+def test_learned_rules_decide_the_blanks_that_were_common_in_training(run):
     Path("t.csv").write_text("k,y\n" + "u,a\nv,b\n,b\n,b\n" * 20)
-    assert "leave 50% undecided; --guess" in run("learn", "t.csv", "--target", "y").stderr
+    assert "undecided" not in run("learn", "t.csv", "--target", "y", "-o", "t.rules").stderr
+    assert "80 ok" in run("predict", "t.rules", "t.csv").stderr
+
+
+def test_learn_says_when_many_rows_get_no_single_class(run):
+    Path("t.csv").write_text("x,y\n" + "1,a\n9,b\n5,a\n5,b\n" * 20)
+    learned = run("learn", "t.csv", "--target", "y", "--method", "boxes")
+    assert "leave 50% tie; --guess" in learned.stderr

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import granular
+from granular.engine.columns import Columns
+from granular.engine.rows import STRICT
 from granular.induction.coverage import coverage
 
 TESTS = ["a > 0.5 ± 0.2", "a < 0.8", "b > 0.3 ± 0.1", "not (b > 0.7 ± 0.2)", "(a > 0.9 or b < 0.2)"]
@@ -23,7 +25,8 @@ def test_it_counts_the_rows_on_which_a_condition_reaches_one_half(count, functio
     members = rng.integers(2, size=131) == np.arange(2)[:, None]
     weights = rng.random(131) if weighted else np.ones(131)
     truth = dict(zip(rules.model.classes("y"), members, strict=True))
-    found = coverage(rules.model, X, truth, weights if weighted else None)
+    columns = Columns(rules.model, X, STRICT)
+    found = coverage(rules.evaluator.circuit, columns, truth, weights if weighted else None)
     covers = rules.strengths(X).to_numpy().T >= 0.5
     np.testing.assert_allclose(found.covered, covers @ weights)
     np.testing.assert_allclose(found.correct, (covers & members[np.arange(count) % 2]) @ weights)

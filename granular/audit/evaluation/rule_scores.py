@@ -25,7 +25,7 @@ def rule_scores(
 ) -> tuple[pd.DataFrame, dict[str, pd.Index[Any]]]:
     """A line for each rule that concludes in the output, and the rows that only it gets right."""
     model = rules.model
-    counts = coverage(model, columns, truth, n_jobs=n_jobs)
+    counts = coverage(rules.evaluator.circuit, columns, truth, n_jobs=n_jobs)
     alone = _right_alone(rules, output, columns, truth, n_jobs)
     lines, only_rows = [], dict[str, "pd.Index[Any]"]()
     for rule, covered, correct, rows in zip(model.rules, *counts, alone, strict=True):

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from granular.engine import batch
+from granular.engine.blocks import Floats
 from granular.engine.circuit import Circuit
-from granular.engine.columns import Columns, Floats, as_frame
+from granular.engine.columns import Columns, as_frame
 from granular.engine.probe import Probe
 from granular.engine.rows import Invalid, Leniency
 from granular.errors import GranularError

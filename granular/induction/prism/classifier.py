@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
+from granular.engine.circuit import Circuit
 from granular.induction.coverage import coverage
 from granular.induction.estimator import Progress, RuleLearner, require_count
 from granular.induction.prism.attributes import Pairs, attribute_pairs
@@ -115,7 +116,7 @@ def _weighted(rules: list[Rule], training: TrainingSet) -> list[Rule]:
         return []
     model = Model((*training.inputs, training.output, *rules))
     weights = training.weights if np.ptp(training.weights) else None  # counting is quicker
-    counts = coverage(model, training.data_for(model), training.truth, weights, n_jobs=1)
+    counts = coverage(Circuit(model), training.data_for(model), training.truth, weights, n_jobs=1)
     return [
         rule
         if correct == covered

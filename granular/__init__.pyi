@@ -1,0 +1,37 @@
+from . import plot as plot
+from .audit.check import check as check
+from .audit.diff import diff as diff
+from .audit.evaluation import cross_evaluate as cross_evaluate
+from .audit.evaluation import evaluate as evaluate
+from .audit.why_not import why_not as why_not
+from .bundled import example as example
+from .display.report import report as report
+from .errors import DataError as DataError
+from .errors import FileError as FileError
+from .errors import GranularError as GranularError
+from .errors import RulesError as RulesError
+from .exchange.fll import to_fll as to_fll
+from .exchange.skfuzzy_bridge import from_skfuzzy as from_skfuzzy
+from .exchange.skfuzzy_bridge import to_skfuzzy as to_skfuzzy
+from .exchange.sql import to_sql as to_sql
+from .graphs.classes import class_graph as class_graph
+from .graphs.tasks import task_graph as task_graph
+from .induction.boxes import FuzzyBoxClassifier as FuzzyBoxClassifier
+from .induction.compact import FuzzyRuleClassifier as FuzzyRuleClassifier
+from .induction.finest import finest_granule as finest_granule
+from .induction.hierarchical import HierarchicalClassifier as HierarchicalClassifier
+from .induction.label_columns import split_labels as split_labels
+from .induction.per_class import ClassFeatureSelector as ClassFeatureSelector
+from .induction.per_class import PerClassClassifier as PerClassClassifier
+from .induction.prism import PrismClassifier as PrismClassifier
+from .induction.relevance import relevance as relevance
+from .induction.written import RuleBaseClassifier as RuleBaseClassifier
+from .loading import load as load
+from .multitask import MultitaskPNBCClassifier as MultitaskPNBCClassifier
+from .multitask import PNBCClassifier as PNBCClassifier
+from .rulebase import RuleBase as RuleBase
+from .rulebase import parse as parse
+from .tables import read_table as read_table
+from .tables import write_table as write_table
+
+__version__: str
