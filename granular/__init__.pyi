@@ -32,6 +32,7 @@ from .multitask import PNBCClassifier as PNBCClassifier
 from .rulebase import RuleBase as RuleBase
 from .rulebase import parse as parse
 from .tables import read_table as read_table
+from .tables import read_training as read_training
 from .tables import write_table as write_table
 
 __version__: str

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import warnings
+from pathlib import Path
 
-from granular.errors import Problem
-from granular.files import StrPath, foreign_format, read_text
+from granular.errors import FileError, Problem
+from granular.files import TABLE_SUFFIXES, StrPath, foreign_format, read_text
 from granular.language.limits import MAX_FILE_BYTES
 from granular.rulebase import RuleBase, parse
 
@@ -20,6 +21,8 @@ def load(path: StrPath) -> RuleBase:
 
 def load_with_notes(path: StrPath) -> tuple[RuleBase, list[Problem], list[Problem]]:
     """The rules, what an import changed without changing a degree, and what it could not read."""
+    if Path(path).suffix.lower() in TABLE_SUFFIXES:
+        raise FileError(f"{path} is named as a table, not as rules; the rule file comes first")
     text = read_text(path, MAX_FILE_BYTES)
     if (kind := foreign_format(path)) is None:
         return parse(text, str(path)), [], []

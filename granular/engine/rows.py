@@ -39,6 +39,10 @@ class Leniency:
 STRICT = Leniency()
 
 
+class AbsentColumn(DataError):
+    """The data has nothing for an input that the rules use."""
+
+
 def locate_inputs(model: Model, columns: Iterable[object]) -> list[int]:
     """For each used input, the position of its column."""
     names = [cell_text(column) for column in columns]
@@ -57,7 +61,7 @@ def locate_inputs(model: Model, columns: Iterable[object]) -> list[int]:
         else:
             found.append(everything.positions[fits[0]])
     if absent:
-        raise DataError(_absence(absent, [name for name in unclaimed.positions if name]))
+        raise AbsentColumn(_absence(absent, [name for name in unclaimed.positions if name]))
     if len(set(found)) < len(found):
         shared = next(names[position] for position in found if found.count(position) > 1)
         raise DataError(f"the column {shared!r} fits more than one input; spell it exactly")
@@ -69,9 +73,10 @@ def _absence(absent: list[str], others: list[str]) -> str:
 
     text = f"the rules use {listing(absent)}, which the data lacks"
     by_key = {str(loose_key(name)): name for name in others}
-    if close := get_close_matches(absent[0].casefold(), by_key, n=1):
+    # A looser match would offer `time` for `tsize`, and a wrong column gives wrong answers.
+    if close := get_close_matches(absent[0].casefold(), by_key, n=1, cutoff=0.75):
         return f"{text}; is {by_key[close[0]]!r} meant for {absent[0]!r}?"
-    return text
+    return f"{text}; its other columns are {listing(others)}" if others else text
 
 
 class RowReader:
@@ -90,7 +95,10 @@ class RowReader:
         if type(row) is dict and (values := self._plain(row)) is not None:
             return values, True
         pairs = list(row.items())
-        positions = locate_inputs(self._model, (name for name, _ in pairs))
+        try:
+            positions = locate_inputs(self._model, (name for name, _ in pairs))
+        except AbsentColumn as error:
+            raise AbsentColumn(f"{error.cause} (give None for an unknown value)") from None
         values = []
         for name, reader, position in zip(self._names, self._readers, positions, strict=True):
             try:

@@ -46,7 +46,8 @@ _SLIPS = {
     r"COMPARE \^ COMPARE": "write 'is not' for a negation",
     r"COMPARE \^ PLUS": "write the number without '+'",
     r"NUMBER COMPARE \^ NAME": "the input comes first, as in 'age > 5' or 'age in 5..10'",
-    r"COMPARE \^ NAME": "write a plain number, test a term with 'is', or compare inputs in a let",
+    r"COMPARE \^ NAME": "write a plain number, test a term with 'is', list categories as in "
+    "'grade in (II, III)', or compare inputs in a let",
     r"(COMPARE|WITH|AT) NUMBER \^ (%|NAME (AND|OR|THEN|END))": _NO_UNITS,
     r"(VERY|SOMEWHAT) \^ NOT": "'not' comes first, as in 'age is not very young'",
     r"(IF|AND|OR|NOT|OPEN) <name> \^ (AND|OR|THEN|CLOSE)|(AND|OR) \^ (COMPARE|IS|IN)": "each "
@@ -57,6 +58,7 @@ _SLIPS = {
     "an 'is' missing?",
     r"^(<name> )+\^ \. IF": "a label ends in ':'",
     r"NAME \^ \. END": "a statement ends without a full stop",
+    r"NAME \^ \. NAME": QUOTE_IT,
 }
 _STRAYS = {
     '"': "this quote is never closed",

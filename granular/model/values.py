@@ -59,7 +59,9 @@ class NumberReader:
             return math.nan
         elif type(cell).__name__ == "bool":  # NumPy's, which is not a Real
             return float(bool(cell))
-        raise InvalidValue(f"{str(cell)[:80]!r} is not a number")
+        has_comma = isinstance(cell, str) and DECIMAL.fullmatch(cell.strip().replace(",", "."))
+        advice = "; write it with a decimal point and no commas" if has_comma else ""
+        raise InvalidValue(f"{str(cell)[:80]!r} is not a number{advice}")
 
 
 class CategoryReader:

@@ -2,7 +2,8 @@
 
 Run as `python tests/benchmarks/features.py [FEATURE ...] [--sizes 1,10,100]`. Size 1 is 1,000 rows
 of 20 generated columns and 25 rules. Each cell is a process of its own: Python and REPL times are
-of a second call, and command-line times include starting up. `first run` must also compile.
+of a second call, and command-line times include starting up. `first run` must also compile, and
+`engine` runs `inference.py`: degrees beside the peers, with the unkind cases.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -37,11 +39,14 @@ FEATURES = {
     "predict": Feature(
         "rules.classify(granular.read_table('t.csv'))",
         "predict m.rules t.csv -o out.csv",
+        "predict! out.csv",
         peer="pandas.read_csv('t.csv').to_csv('out.csv')",
         peer_name="pandas, copying the file",
     ),
     "reasons": Feature(
-        "rules.classify(X, reasons=3)", "predict m.rules t.csv -o out.csv --reasons 3"
+        "rules.classify(X, reasons=3)",
+        "predict m.rules t.csv -o out.csv --reasons 3",
+        "predict! out.csv --reasons 3",
     ),
     "compact": Feature(
         "granular.FuzzyRuleClassifier().fit(X, y)", "learn t.csv --target y", "learn! y", *FOREST
@@ -53,9 +58,9 @@ FEATURES = {
         *TREE,
     ),
     "boxes": Feature(
-        "granular.FuzzyBoxClassifier().fit(X, y)",
-        "learn t.csv --target y --method boxes",
-        "learn! y --method boxes",
+        "granular.FuzzyBoxClassifier(min_coverage=10).fit(X, y)",
+        "learn t.csv --target y --method boxes --min-coverage 10",
+        "learn! y --method boxes --min-coverage 10",
         *FOREST,
     ),
     "multitask": Feature(
@@ -74,8 +79,12 @@ FEATURES = {
         "diff old.rules m.rules",
         "diff old.rules",
     ),
-    "sql": Feature("granular.to_sql(rules, table='t')", "convert m.rules out.sql"),
-    "report": Feature("granular.report(rules, X, y)", "report m.rules t.csv -o out.html"),
+    "sql": Feature(
+        "granular.to_sql(rules, table='t')", "convert m.rules out.sql", "convert! out.sql"
+    ),
+    "report": Feature(
+        "granular.report(rules, X, y)", "report m.rules t.csv -o out.html", "report! out.html"
+    ),
 }
 ROW = {f"x{k}": 7.0 + 4.5 * k for k in range(20)}
 ASSIGNMENTS = " ".join(f"{name}={value}" for name, value in ROW.items())
@@ -152,7 +161,7 @@ def measure(kind, code, **environment):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("features", nargs="*", default=[*FEATURES, "first run"])
+    parser.add_argument("features", nargs="*", default=[*FEATURES, "first run", "engine"])
     parser.add_argument("--sizes", default="1,10,100")
     options = parser.parse_args()
     print(f"{'seconds':16}{'Python':>17} {'command line':>17} {'REPL':>17} {'peer':>17}")
@@ -165,11 +174,13 @@ def main():
                     *codes, peer_name = FEATURES[name]
                     cells = map(measure, ("python", "command", "repl", "python"), codes)
                     print(f"{name:10} x{size:<4}{' '.join(cells)} {peer_name}".rstrip(), flush=True)
-                elif size == "1":
+                elif name == "first run" and size == "1":
                     cold = measure(
                         "command", FEATURES["compact"].command, NUMBA_CACHE_DIR=f"{folder}/cache"
                     )
                     print(f"{name:10} x1   {'':17} {cold}", flush=True)
+    if "engine" in options.features:
+        subprocess.run([sys.executable, Path(__file__).with_name("inference.py")], check=True)
 
 
 if __name__ == "__main__":

@@ -51,11 +51,12 @@ def test_query_guesses_and_overlooks_only_when_asked(run):
         (["query", "satisfaction.rules", "30"], "expected NAME=VALUE"),
         (["query", "satisfaction.rules", "age=1", "AGE=2"], "given twice"),
         (["query", "weather-warnings.rules", "swing=1"], "computed by a let"),
-        (["show", "contact-lenses.csv"], "contact-lenses.csv:1:1: error:"),
+        (["show", "table.rules"], "table.rules:1:1: error:"),
         (["qeury"], "did you mean 'query'?"),
     ],
 )
 def test_bad_input_exits_with_2_and_says_why(arguments, message, run):
+    Path("contact-lenses.csv").rename("table.rules")
     result = run(*arguments)
     assert (result.exit_code, result.stdout) == (2, "") and message in result.stderr
 
@@ -149,3 +150,21 @@ def test_learn_says_when_many_rows_get_no_single_class(run):
     Path("t.csv").write_text("x,y\n" + "1,a\n9,b\n5,a\n5,b\n" * 20)
     learned = run("learn", "t.csv", "--target", "y", "--method", "boxes")
     assert "leave 50% tie; --guess" in learned.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        ("predict t.csv m.rules", "t.csv is named as a table, not as rules"),
+        ("predict m.rules t.csv", "lacks; its other columns are 'time' and 'Tumour size'"),
+        ("predict m.rules bad.csv", "row 3, column 'tsize': 153 is outside the declared range"),
+        ("predict m.rules bad.csv", "--invalid missing"),
+        ("query m.rules tsize=2,5", "write it with a decimal point"),
+    ],
+)
+def test_a_common_slip_gets_its_remedy(run, arguments, advice):
+    Path("m.rules").write_text("input tsize in 0..100\noutput y: big\nif tsize > 5 then big")
+    Path("t.csv").write_text("time,Tumour size\n1,2\n")
+    Path("bad.csv").write_text("time,tsize\n1,2\n1,153\n")
+    refused = run(*arguments.split())
+    assert refused.exit_code == 2 and advice in " ".join(refused.stderr.split())

@@ -160,3 +160,21 @@ def test_a_code_in_the_target_can_mean_no_label():
     dropped = run("learn", "t.csv", "--target", "y", "--missing", "x,Y=na,0")
     assert "output y: a, b\n" in dropped.stdout and "input x missing" in dropped.stdout
     assert "10 rows with no label, set aside" in dropped.stderr
+
+
+def test_rules_learned_from_a_start_go_by_the_lines_that_they_are_saved_on():
+    Path("s.rules").write_text("input legs\noutput animal: hen\nif legs < 3 then hen\n\n")
+    X = pd.read_csv("pets.csv")
+    learner = granular.FuzzyRuleClassifier(start=granular.load("s.rules"))
+    rules = learner.fit(X, X.pop("animal")).rulebase_
+    names = [
+        [rule.name for rule in each.model.rules] for each in (rules, granular.parse(str(rules)))
+    ]
+    assert len(names[0]) > 1 and names[0] == names[1]
+
+
+def test_several_categories_that_fail_are_written_as_one_set():
+    kinds = [f"k{number % 9}" for number in range(900)]
+    X = pd.DataFrame({"kind": kinds})
+    rules = granular.FuzzyRuleClassifier().fit(X, X.kind.isin(["k1", "k2"])).rulebase_
+    assert "kind not in (k1, k2)" in str(rules)

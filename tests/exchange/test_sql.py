@@ -206,3 +206,9 @@ def test_learned_rules(database):
 def test_refusals(text, options, message):
     with pytest.raises(granular.GranularError, match=message):
         granular.to_sql(granular.parse(text), **options)
+
+
+def test_an_output_named_status_is_taken_to_be_a_column_of_the_table():
+    rules = granular.parse("input x\noutput status: alive\nif x > 1 then alive")
+    assert 'AS "predicted status"' in granular.to_sql(rules)
+    assert 'AS "status"' in granular.to_sql(rules, keep=["x"])

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ import rich_click as click
 from granular.cli.output import guess_option, invalid_option, json_option, print_json, print_note
 from granular.cli.table_options import table_options
 from granular.model.names import count
+from granular.model.values import InvalidValue
 
 if TYPE_CHECKING:
     from granular.engine.rows import Invalid
@@ -80,7 +81,7 @@ def command(
     prints_rows_as_json = as_json and output == "-"
     ending = report if prints_rows_as_json else None
     # Rows that are printed show the progress themselves.
-    with nullcontext() if output == "-" else progress_bar("Classifying"):
+    with _offering_leniency(), nullcontext() if output == "-" else progress_bar("Classifying"):
         if in_parts:
             from granular.exchange.folders import classify_folder
 
@@ -95,6 +96,15 @@ def command(
     if skipped:
         print_note(f"Skipped {' and '.join(skipped)}.")
     print_note(_summary(scorer.counts, rules.fingerprint, guess))
+
+
+@contextmanager
+def _offering_leniency() -> Iterator[None]:
+    try:
+        yield
+    except InvalidValue as error:
+        cause = f"{error.cause} (--invalid missing reads all such cells as unknown)"
+        raise InvalidValue(cause, error.row, error.column) from None
 
 
 def _check_output(output: str, inputs: list[str], in_parts: bool) -> None:

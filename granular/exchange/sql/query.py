@@ -37,7 +37,7 @@ def to_sql(
     keep = [keep] if isinstance(keep, str) else keep
     if not model.outputs:
         raise GranularError(f"{rules.file} declares no output, so there is nothing to select")
-    theirs = list(model.inputs if keep is None else keep)
+    theirs = [*model.inputs, *model.outputs] if keep is None else list(keep)
     headings = names_beside(theirs, rules.evaluator.headings())
     _refuse_twins(sql, model.used_inputs, "inputs", sql.ignores_case)
     _refuse_twins(sql, headings, "results", ignoring_case=False)

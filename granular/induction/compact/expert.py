@@ -154,6 +154,8 @@ def with_footer(model: Model, start: Model) -> Model:
     if end == len(statements):
         return Model(tuple(statements), start.footer)
     layout = statements[end].layout
-    layout = replace(layout, above=(*start.footer, *layout.above))
+    # A file is read with no two blank lines in a row, so a second would shift the rules' lines.
+    footer = start.footer[:-1] if start.footer[-1:] == layout.above[:1] == ("",) else start.footer
+    layout = replace(layout, above=(*footer, *layout.above))
     statements[end] = replace(statements[end], layout=layout)
     return Model(tuple(statements))

@@ -73,5 +73,5 @@ def _sets(members: int, column: Column, named: Sequence[int]) -> Iterator[Condit
         yield OneOf(column.variable, tuple(listed))
     elif 0 < len(column.categories) - len(listed) <= len(listed):
         yield OneOf(column.variable, tuple(c for c in column.categories if c not in listed))
-    else:
-        yield from (Not(OneOf(column.variable, (category,))) for category in listed)
+    elif listed:
+        yield Not(OneOf(column.variable, tuple(listed)))
