@@ -36,15 +36,6 @@ def text(words: str, style: str = "") -> Text:
     return Text(safe(words), style, overflow="fold")
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    """A number with its noun.
-
-    >>> count(1, "rule"), count(1200, "class", "classes")
-    ('1 rule', '1,200 classes')
-    """
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def plain_text(renderable: RenderableType, width: int = 100) -> str:
     buffer = io.StringIO()
     console(file=buffer, width=width, color_system=None, force_jupyter=False).print(renderable)
