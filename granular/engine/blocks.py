@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -25,22 +26,20 @@ _CELLS_A_BLOCK, _USUAL_ROWS, _MOST_CELLS = 2**17, 2**14, 2**20
 _MOST_HELD = 2**22  # values that the work on one block may hold
 
 
-class Blocks:
-    """Takes an array (inputs, rows)."""
+class Blocks(ABC):
+    """A table as the kernel takes it: a number for each used input of each row."""
 
-    def __init__(self, values: Floats) -> None:
-        self._values = values
-        self.inputs, self.rows = values.shape
+    inputs: int
+    rows: int
 
+    @abstractmethod
     def block(self, start: int, stop: int) -> tuple[Floats, bool]:
         """Some rows as an array (inputs, rows), and whether it has no NaN."""
-        block = self._values[:, start:stop]
-        return block, not np.isnan(block).any()
 
     @cached_property
     def in_place(self) -> Addresses | None:
-        """Where the kernel can read the cells without a copy, if it can."""
-        return Addresses(self._values)
+        """Where the kernel can read and check the cells without a copy, if it can."""
+        return None
 
     def map(self, work: Work[Result], n_jobs: int | None, width: int = 0) -> list[Result]:
         """Call `work` on each block, in threads. It may hold `width` values a row of its own."""
@@ -62,6 +61,18 @@ class Blocks:
         step = max(1, -(-self.rows // (count * BLOCK))) * BLOCK
         blocks = [range(self.rows)[start : start + step] for start in range(0, self.rows, step)]
         return in_threads(work, blocks, threads)
+
+
+class EncodedRows(Blocks):
+    """Rows that are valid numbers already, as an array (inputs, rows)."""
+
+    def __init__(self, values: Floats) -> None:
+        self._values = values
+        self.inputs, self.rows = values.shape
+
+    def block(self, start: int, stop: int) -> tuple[Floats, bool]:
+        block = self._values[:, start:stop]
+        return block, not np.isnan(block).any()
 
 
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:

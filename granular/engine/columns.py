@@ -20,6 +20,7 @@ from granular.model.statements import NumericInput
 from granular.model.values import InvalidValue, finite_range, reader_for
 
 _ROWS_WORTH_THREADS = 2**14  # for turning text into codes
+_MANY_COLUMNS = 8
 
 
 def as_frame(model: Model, data: Any) -> pd.DataFrame:
@@ -53,13 +54,15 @@ def factorized(series: pd.Series[Any]) -> tuple[NDArray[Any], list[Any]]:
     return codes, distinct.tolist()
 
 
-def _one_array(frame: pd.DataFrame) -> NDArray[Any] | None:
-    """The frame's numbers as (columns, rows), if it holds them as one array.
+def _one_array(frame: pd.DataFrame, wanted: int) -> NDArray[Any] | None:
+    """The frame's numbers as (columns, rows), if it holds them as one array and many are wanted.
 
-    Taking columns one at a time costs more than evaluating hundreds of rows.
+    Taking a column by itself costs as much as evaluating hundreds of rows.
     """
-    kinds = set(frame.dtypes)
-    if len(kinds) != 1 or not _is_plain_number(*kinds):
+    if wanted < max(_MANY_COLUMNS, frame.shape[1] // 8):
+        return None
+    kinds = frame.dtypes.tolist()
+    if not all(map(_is_plain_number, kinds)) or len(set(kinds)) > 1:
         return None
     is_view = np.may_share_memory(frame.iloc[:1].to_numpy(), frame.iloc[:, 0].to_numpy())
     return frame.to_numpy().T if is_view else None
@@ -70,7 +73,7 @@ def _is_plain_number(dtype: Any) -> bool:
 
 
 class Columns(Blocks):
-    """The columns of a DataFrame that the rules use."""
+    """The columns of a DataFrame that the rules use, which become numbers a block at a time."""
 
     def __init__(
         self, model: Model, frame: pd.DataFrame, leniency: Leniency, n_jobs: int | None = 1
@@ -83,7 +86,7 @@ class Columns(Blocks):
         # A column is its numbers, or else codes, with the value of each code in `_tables`.
         self._tables: dict[int, Floats] = {}
         numeric = all(isinstance(declared, NumericInput) for declared in self._declared)
-        if numeric and (array := _one_array(frame)) is not None:
+        if numeric and (array := _one_array(frame, self.inputs)) is not None:
             self._cells = [array[position] for position in positions]
         else:
             series = [frame[label] for label in self._labels]

@@ -14,13 +14,13 @@ from numba import types
 from numba.extending import register_jitable
 
 from granular.engine import choosing, kernel, primitives
-from granular.engine.lanes import Floats, Pointer, Slots, Truths, define, define_operators
+from granular.engine.lanes import Lanes, Pointer, Slots, Truths, define, define_operators
 from granular.engine.primitives import BLOCK
 from granular.jit import jit
 
 _WORD, _FLAG, _DOUBLE = ir.IntType(64), ir.IntType(32), ir.DoubleType()
 _INTEGER, _CELLS, _SLOTS = types.int64, types.CPointer(types.float64), Slots(types.float64)
-_WIDE, _WHOLE = Floats(16), Floats(BLOCK)
+_WIDE, _WHOLE = Lanes(16), Lanes(BLOCK)
 _CACHE_LINE = 8  # floats
 
 
@@ -77,7 +77,7 @@ def _prefetch_block(builder: Any, cells: Any, start: Any) -> None:
         _intrinsic(builder, "prefetch.p0", ir.VoidType(), byte, to_read, into_second_cache, as_data)
 
 
-def _define_lanes(view: Callable[..., Any], floats: Floats) -> None:
+def _define_lanes(view: Callable[..., Any], floats: Lanes) -> None:
     slots, slot = Slots(floats), types.CPointer(floats)
     define_operators(floats)
     define(view, slots(_SLOTS), lambda _builder, same: same)
@@ -115,7 +115,7 @@ choose = _compile(choosing.choose)
 
 
 @cache
-def runner() -> Callable[..., int]:
+def load_run() -> Callable[..., int]:
     """`kernel.run`, taking an address for each vector and matrix. Nothing checks these."""
     code, words, table = Pointer(types.int32), Pointer(_INTEGER), Pointer(_CELLS)
     memory = code, Pointer(types.float64), _SLOTS, words, words

@@ -7,7 +7,9 @@ short loop against overlapping arrays, and turns a running maximum into slow mas
 from __future__ import annotations
 
 import operator
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from llvmlite import ir
@@ -18,12 +20,20 @@ from numba.extending import NativeValue, lower_builtin, lower_cast, models, regi
 
 Build = Callable[..., Any]  # from an IR builder and a call's arguments to its result
 
+# numba's cache watches only the kernel's own file and its signature. With this in a type's name,
+# machine code that was built from other primitives is never given our addresses.
+_SOURCES = zlib.crc32(
+    b"".join(
+        Path(__file__).with_stem(name).read_bytes() for name in ("primitives", "lanes", "compiled")
+    )
+)
 
-class Floats(types.Type):  # type: ignore[misc]
+
+class Lanes(types.Type):  # type: ignore[misc]
     """`width` floats. A plain float converts to as many copies."""
 
     def __init__(self, width: int) -> None:
-        super().__init__(f"Floats({width})")
+        super().__init__(f"Lanes({width})")
         self.width, self.machine = width, ir.VectorType(ir.DoubleType(), width)
 
     def can_convert_from(self, _context: Any, other: Any) -> Any:
@@ -31,7 +41,7 @@ class Floats(types.Type):  # type: ignore[misc]
 
 
 class Truths(types.Type):  # type: ignore[misc]
-    """What comparing `Floats` gives."""
+    """What comparing `Lanes` gives."""
 
     def __init__(self, width: int) -> None:
         super().__init__(f"Truths({width})")
@@ -42,7 +52,7 @@ class Slots(types.Type):  # type: ignore[misc]
     """Equal runs of floats that lie end to end. Indexing gives a pointer to `item`s."""
 
     def __init__(self, item: Any) -> None:
-        super().__init__(f"Slots({item})")
+        super().__init__(f"Slots({item}, {_SOURCES:x})")
 
     machine = ir.DoubleType().as_pointer()
 
@@ -52,7 +62,7 @@ class Pointer(types.CPointer):  # type: ignore[misc]
 
 
 register_model(Pointer)(models.PointerModel)
-for _kind in (Floats, Truths, Slots):
+for _kind in (Lanes, Truths, Slots):
     register_model(_kind)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.machine))
 
 
@@ -63,15 +73,15 @@ def _from_address(kind: Any, address: Any, boxing: Any) -> Any:
     return NativeValue(boxing.builder.bitcast(pointer, boxing.context.get_value_type(kind)))
 
 
-@lower_cast(types.Float, Floats)  # type: ignore[untyped-decorator]
-def _in_every_lane(_context: Any, builder: Any, _from: Any, kind: Floats, number: Any) -> Any:
+@lower_cast(types.Float, Lanes)  # type: ignore[untyped-decorator]
+def _in_every_lane(_context: Any, builder: Any, _from: Any, kind: Lanes, number: Any) -> Any:
     first = builder.insert_element(kind.machine(None), number, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), kind.width)(None))
 
 
 def define(function: Callable[..., Any], signature: Any, build: Build) -> None:
     """Compile each call of `function` that fits `signature` to what `build` makes of it."""
-    ours = [kind for kind in signature.args if isinstance(kind, Floats | Truths | Slots)]
+    ours = [kind for kind in signature.args if isinstance(kind, Lanes | Truths | Slots)]
 
     @infer_global(function)
     class _Typing(AbstractTemplate):  # type: ignore[misc]
@@ -89,7 +99,7 @@ def define(function: Callable[..., Any], signature: Any, build: Build) -> None:
         return build(builder, *given)
 
 
-def define_operators(floats: Floats) -> None:
+def define_operators(floats: Lanes) -> None:
     """Arithmetic and comparisons, lane by lane."""
     truths = Truths(floats.width)
     arithmetic, comparison = floats(floats, floats), truths(floats, floats)

@@ -59,7 +59,8 @@ class NativeProgram:
         self._arrays = np.array(program.code, np.int32), np.array(program.parameters)
         self._local = threading.local()  # each thread has its own slots
 
-    def _runner(self) -> partial[int]:
+    def _kernel(self) -> partial[int]:
+        """`kernel.run`, given this program and this thread's memory."""
         from granular.engine import compiled
 
         if not hasattr(self._local, "run"):
@@ -69,7 +70,7 @@ class NativeProgram:
             self._local.memory = slots, words
             aligned = _address(slots) + -_address(slots) % _SLOT_BYTES
             addresses = *map(_address, self._arrays), aligned, *map(_address, words)
-            self._local.run = partial(compiled.runner(), *addresses)
+            self._local.run = partial(compiled.load_run(), *addresses)
         run: partial[int] = self._local.run
         return run
 
@@ -80,22 +81,20 @@ class NativeProgram:
             cells, results = np.empty(self._program.inputs), np.empty(self._program.results)
             columns, out = Addresses(cells[:, None]), Addresses(results[:, None])
             tables = columns.first, columns.strides, out.first
-            run = partial(self._runner(), *map(_address, tables), 1, False)
+            run = partial(self._kernel(), *map(_address, tables), 1, False)
             self._local.row = cells, results, run, tables
         cells[:] = values
         run()
         listed: list[float] = results.tolist()
         return listed
 
-    def fill(
-        self, columns: Addresses, rows: range, out: NDArray[np.float64], offset: int, checks: bool
-    ) -> int:
-        """Evaluate rows into `out` from `offset` on, as `kernel.run` does."""
+    def fill(self, columns: Addresses, rows: range, out: NDArray[np.float64], checks: bool) -> int:
+        """Evaluate those rows of the columns into `out`, as `kernel.run` does."""
         if len(out) and not (out.flags.writeable and out[0].flags.contiguous):
             raise TypeError("the kernel writes each result as one unbroken run")
         tables = (
             columns.of(self._program.inputs, rows.start, len(rows)),
             columns.strides,
-            Addresses(out).of(self._program.results, offset, len(rows)),
+            Addresses(out).of(self._program.results, 0, len(rows)),
         )
-        return self._runner()(*map(_address, tables), len(rows), checks)
+        return self._kernel()(*map(_address, tables), len(rows), checks)

@@ -44,27 +44,25 @@ class Probe:
         count = len(self.gates)
         return results[:count], results[len(results) - count :]
 
-    def fill(
-        self, block: NDArray[np.float64], complete: bool, out: NDArray[np.float64], offset: int
-    ) -> None:
-        """Evaluate `block` (inputs, rows) into `out` from column `offset` on.
+    def fill(self, block: NDArray[np.float64], complete: bool, out: NDArray[np.float64]) -> None:
+        """Evaluate `block` (inputs, rows) into `out` (gates, rows).
 
-        `out` has a row for each gate, or two sets of them to take the upper bounds as well.
+        With twice as many lines, `out` takes the upper bounds as well.
         """
         runner = self._runner(complete, both=len(out) > len(self.gates))
-        runner.fill(block, out, offset)
-        self._repeat_as_upper(runner, out[:, offset : offset + block.shape[1]])
+        runner.fill(block, out)
+        self._repeat_as_upper(runner, out)
 
     def fill_from(self, blocks: Blocks, rows: range, out: NDArray[np.float64]) -> None:
         """Like `fill`, but reading a table's rows where they lie for as long as they are valid."""
         for complete in (True, False):
             if rows and pace.has_compiled and blocks.in_place is not None:
                 runner = self._runner(complete, both=len(out) > len(self.gates))
-                done = runner.native.fill(blocks.in_place, rows, out, 0, checks=True)
+                done = runner.native.fill(blocks.in_place, rows, out, checks=True)
                 self._repeat_as_upper(runner, out[:, :done])
                 rows, out = rows[done:], out[:, done:]
         if rows:
-            self.fill(*blocks.block(rows.start, rows.stop), out, 0)
+            self.fill(*blocks.block(rows.start, rows.stop), out)
 
     def _repeat_as_upper(self, runner: _Runner, out: NDArray[np.float64]) -> None:
         if runner.program.results < len(out):
@@ -89,18 +87,16 @@ class _Runner:
             return self.native.row(values)
         return [result for (result,) in self._interpret([[float(value)] for value in values], 1)]
 
-    def fill(self, block: NDArray[np.float64], out: NDArray[np.float64], offset: int) -> None:
+    def fill(self, block: NDArray[np.float64], out: NDArray[np.float64]) -> None:
         from granular.engine.native import Addresses
 
         rows = block.shape[1]
         if not self.program.results or not rows:
             return
         if self._interprets(rows):
-            out[: self.program.results, offset : offset + rows] = self._interpret(
-                block.tolist(), rows
-            )
+            out[: self.program.results] = self._interpret(block.tolist(), rows)
         else:
-            self.native.fill(Addresses(block), range(rows), out, offset, checks=False)
+            self.native.fill(Addresses(block), range(rows), out, checks=False)
 
     def _interpret(self, columns: list[list[float]], rows: int) -> list[list[float]]:
         program = self.program

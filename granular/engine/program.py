@@ -95,10 +95,9 @@ class _Assembler:
         return schedule.program(len(wanted))
 
     def _load(self, column: int) -> Instruction:
+        value = self.value(column, 0)  # the inputs are the first gates
         allowed = (*finite_range(self._inputs[column]), self._exact)
-        return Instruction(
-            kernel.LOAD, (2 * column,), allowed, column
-        )  # inputs are the first gates
+        return Instruction(kernel.LOAD, (value,), allowed, column)
 
     def _compute(self, gate: Gate, value: Value, sources: list[Value]) -> Instruction:
         if gate.op is Op.CONSTANT:

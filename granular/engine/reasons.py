@@ -106,7 +106,7 @@ class ReasonFinder:
         self, block: Floats, complete: bool, chooser: Chooser, chosen: NDArray[np.bool_], most: int
     ) -> NDArray[np.int32]:
         values = np.empty((len(self._probe.gates), block.shape[1]))
-        self._probe.fill(block, complete, values, 0)
+        self._probe.fill(block, complete, values)
         fires, classes = values > 0, self._model.classes(chooser.output)
         caps: dict[Step, Floats] = {
             Degree(target, "full"): row.astype(np.float64)
@@ -135,7 +135,7 @@ class ReasonFinder:
     def _blame(self, block: Floats, chooser: Chooser, marks: NDArray[np.int8]) -> dict[str, Any]:
         circuit = self._evaluator.circuit
         bounds = np.empty((2 * len(circuit.gates), block.shape[1]))
-        self._evaluator.everything.fill(block, False, bounds, 0)
+        self._evaluator.everything.fill(block, False, bounds)
         lower, upper = np.split(bounds, 2)
         asked = zip(circuit.results[chooser.span], (marks & choosing.OPEN) > 0, strict=True)
         return blocking_variables(circuit, list(lower), list(upper), asked)

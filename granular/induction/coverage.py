@@ -46,7 +46,7 @@ def coverage(
     def work(start: int, block: Floats, complete: bool) -> Floats:
         span = slice(start, start + block.shape[1])
         degrees = np.empty((len(gates), block.shape[1]))
-        probe.fill(block, complete, degrees, 0)
+        probe.fill(block, complete, degrees)
         holds = _packed(degrees >= COVERING_DEGREE * (1 - TOLERANCE))
         covers = np.bitwise_and.reduceat(holds[slots], starts)
         bits = np.array([covers, covers & _packed(right[:, span])[group_of]])

@@ -44,7 +44,8 @@ def guarded(model: Model, training: TrainingSet, max_conditions: int | None) -> 
     if not possible:
         return model
     rows = np.flatnonzero(np.any(list(blanks.values()), axis=0))
-    rows = rows[:: 1 + len(rows) // _MOST_ROWS]
+    if len(rows) > _MOST_ROWS:  # at random, since every second row could be all of one kind
+        rows = np.sort(np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False))
     guards = {}
     for position, held in zip(
         possible, _held_up(model, possible, training.take(rows)), strict=True
@@ -57,9 +58,9 @@ def guarded(model: Model, training: TrainingSet, max_conditions: int | None) -> 
 
 def _common_blanks(model: Model, training: TrainingSet) -> dict[str, Rows]:
     blanks = np.hstack(training.data_for(model).map(lambda _at, block, _: np.isnan(block), 1))
-    least = max(_COMMON_ROWS, _COMMON_SHARE * blanks.shape[1])
+    least = max(_COMMON_ROWS, _COMMON_SHARE * training.weights.sum())
     by_input = zip(model.used_inputs, blanks, strict=True)
-    return {name: rows for name, rows in by_input if np.count_nonzero(rows) >= least}
+    return {name: rows for name, rows in by_input if training.weights[rows].sum() >= least}
 
 
 def _unguarded(model: Model, rule: Rule) -> list[str]:
@@ -105,7 +106,7 @@ def _held_up(model: Model, possible: Guards, training: TrainingSet) -> Rows:
 
     def work(start: int, block: Floats, complete: bool) -> Rows:
         bounds = np.empty((2 * len(own), block.shape[1]))
-        strengths.fill(block, complete, bounds, 0)
+        strengths.fill(block, complete, bounds)
         return bounds[len(own) :] >= bars[own, start : start + block.shape[1]]
 
     return np.hstack(training.data_for(model).map(work, 1, width=2 * len(own)))

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from granular.engine.blocks import Blocks
+from granular.engine.blocks import Blocks, EncodedRows
 from granular.engine.columns import Columns
 from granular.engine.rows import Leniency
 from granular.errors import DataError
@@ -61,7 +61,8 @@ class TrainingSet:
         if not all(declared in positions for declared in model.used_inputs.values()):
             return Columns(model, self.frame, Leniency(guess=True))
         used = [positions[declared] for declared in model.used_inputs.values()]
-        return Blocks(self.values if used == list(range(len(self.inputs))) else self.values[used])
+        is_all = used == list(range(len(self.inputs)))
+        return EncodedRows(self.values if is_all else self.values[used])
 
     def take(self, rows: NDArray[np.intp]) -> TrainingSet:
         return replace(

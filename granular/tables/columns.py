@@ -27,7 +27,7 @@ from granular.tables.cells import (
     spelling_key,
     tidy,
 )
-from granular.tables.numbers import NumberReader, is_missing
+from granular.tables.numbers import NumberParser, is_marker
 from granular.tables.options import option
 
 Column: TypeAlias = "NDArray[Any] | pd.api.extensions.ExtensionArray"
@@ -41,7 +41,7 @@ def is_named_as_identifier(name: str) -> bool:
     return bool(_IDENTIFIER.search(name))
 
 
-def number_column(reader: NumberReader, chunk: Chunk, position: int) -> Column:
+def number_column(reader: NumberParser, chunk: Chunk, position: int) -> Column:
     """Floats. Words stay among them for the rules to judge, as some may be codes for missing."""
     values, words = reader.read(chunk, position)
     if not words.any():
@@ -69,7 +69,7 @@ def _as_declared(texts: list[str | None], declared: Collection[str]) -> list[str
     def read(text: str | None) -> str | None:
         if text is None or index.matches(text):
             return text
-        return usual.get(spelling_key(text), None if is_missing(text) else text)
+        return usual.get(spelling_key(text), None if is_marker(text) else text)
 
     return list(map(read, texts))
 
@@ -88,7 +88,7 @@ def text_column(column: pa.Array, declared: Collection[str] | None = None) -> Co
     return cells
 
 
-def inferred_column(reader: NumberReader, chunk: Chunk, position: int, way_out: str = "") -> Column:
+def inferred_column(reader: NumberParser, chunk: Chunk, position: int, way_out: str = "") -> Column:
     """Numbers, dates or text. A few words among numbers are an error, not a change of type.
 
     That error offers `way_out`, the options in which the column could be named.
@@ -115,7 +115,7 @@ def inferred_column(reader: NumberReader, chunk: Chunk, position: int, way_out: 
         return text_column(column)
     first = int(words.argmax())
     remedy = f"correct it, or name the column in {way_out}" if way_out else "correct it"
-    if first == 0:
+    if np.isnan(values[:first]).all():
         units = f"if the row holds units or more names, delete it or give {option('header')}"
         remedy = f"{units}; else {remedy}"
     cause = f"{column[first].as_py()[:60]!r} is not a number, unlike the rest of its column"

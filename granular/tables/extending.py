@@ -14,9 +14,9 @@ from granular.tables import cells
 from granular.tables.cells import Chunk, Table, is_text, mask
 from granular.tables.columns import category_column, may_be_numbers, number_column
 from granular.tables.headings import names_beside
-from granular.tables.numbers import NumberReader
+from granular.tables.numbers import NumberParser
 from granular.tables.options import ReadOptions
-from granular.tables.reading import as_frame, declared_values, locate
+from granular.tables.reading import declared_values, locate, numbered_frame
 from granular.tables.sources import open_table
 from granular.tables.writing import Report, arrow_column, output_suffix, table_writer
 
@@ -40,7 +40,7 @@ def extend_table(
     """
     suffix = output_suffix(output)
     with open_table(source, [*numbers, *categories], options) as table:
-        reader = NumberReader(table, options.get("decimal"))
+        reader = NumberParser(table, options.get("decimal"))
         typed = _typed_columns(reader, numbers, categories)
         # With every column present, the error about an absent one can suggest the nearest name.
         no_rows = typed(table.head.slice(0, 0)).reindex(columns=table.names)
@@ -54,7 +54,7 @@ def extend_table(
 
 
 def _typed_columns(
-    reader: NumberReader, numbers: Collection[str], categories: Collection[str]
+    reader: NumberParser, numbers: Collection[str], categories: Collection[str]
 ) -> Callable[[Chunk], pd.DataFrame]:
     table = reader.table
     numeric, categorical = locate(table, numbers), locate(table, categories)
@@ -64,7 +64,7 @@ def _typed_columns(
         for position, name in categorical.items():
             declared = declared_values(categories, name)
             columns[table.names[position]] = category_column(chunk.columns[position], declared)
-        return as_frame(columns, chunk)
+        return numbered_frame(columns, chunk)
 
     return typed
 
@@ -76,7 +76,7 @@ def _pieces(table: Table, most: int) -> Iterator[Chunk]:
 
 
 def _text_numbers(
-    reader: NumberReader, numbers: Collection[str], categories: Collection[str]
+    reader: NumberParser, numbers: Collection[str], categories: Collection[str]
 ) -> dict[int, str]:
     """The decimal mark of each column that holds numbers which the file could not store as such."""
     table = reader.table

@@ -10,7 +10,7 @@ import pandas as pd
 from granular.errors import DataError
 from granular.model.names import NameIndex, cell_text
 from granular.tables.cells import spelling_key
-from granular.tables.numbers import is_missing, is_number
+from granular.tables.numbers import is_marker, is_number
 from granular.tables.options import option
 from granular.tables.suitability import MAX_CATEGORIES
 
@@ -38,7 +38,7 @@ def read_labels(column: pd.Series, as_written: bool) -> pd.Series:
     """The labels, with NaN where there is none. Whole numbers in text become numbers."""
     if column.dtype != "str" or as_written:
         return column
-    texts = [text for text in column.dropna().unique() if not is_missing(text)]
+    texts = [text for text in column.dropna().unique() if not is_marker(text)]
     if texts and all(map(_WHOLE.fullmatch, texts)):
         return column.map({text: float(text.replace(",", ".")) for text in texts}).astype(float)
     if texts and all(map(is_number, texts)):

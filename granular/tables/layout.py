@@ -15,7 +15,7 @@ from granular.errors import FileError
 from granular.model.names import NameIndex, count, listing, loose_key
 from granular.tables import cells
 from granular.tables.cells import SPACES, Chunk, Table, as_text, check_width, is_blank, tidy
-from granular.tables.numbers import is_missing, is_number, parse
+from granular.tables.numbers import is_marker, is_number, parse
 from granular.tables.options import option
 
 SAMPLE_ROWS = 200
@@ -66,7 +66,7 @@ def find_separator(split: Callable[[str], Records]) -> str:
                 best, best_share = separator, share
     if best == ",":
         first, *below = [record[0] for record in split(NO_SEPARATOR) if record]
-        if "," not in first and all(is_number(cell) or is_missing(cell) for cell in below):
+        if "," not in first and all(is_number(cell) or is_marker(cell) for cell in below):
             return NO_SEPARATOR
     return best
 
@@ -153,9 +153,9 @@ def _row_naming(records: Records, top: int, expected: Collection[str]) -> int | 
 def _heads_numbers(first: Sequence[str], below: Records) -> bool:
     """Whether some word stands above a column of numbers."""
     for position, cell in enumerate(first):
-        if not (is_number(cell) or is_missing(cell)):
+        if not (is_number(cell) or is_marker(cell)):
             column = [record[position] for record in below[:40] if position < len(record)]
-            values = [value for value in column if not is_missing(value)]
+            values = [value for value in column if not is_marker(value)]
             if 2 * sum(map(is_number, values)) > len(values):
                 return True
     return False

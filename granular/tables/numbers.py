@@ -43,7 +43,8 @@ _NUMBER = {
 }
 
 
-def is_missing(cell: str) -> bool:
+def is_marker(cell: str) -> bool:
+    """Whether a cell is one of the usual ways to write a missing number, such as NA."""
     return cell.strip(SPACES).casefold() in MISSING_MARKERS
 
 
@@ -53,7 +54,7 @@ def read_number(cell: str, mark: str) -> float | None:
     >>> read_number("1.234,5", ","), read_number("($1,200)", "."), read_number("1,5", ".")
     (1234.5, -1200.0, None)
     """
-    if is_missing(cell):
+    if is_marker(cell):
         return math.nan
     text = "".join(map(_usual_form, cell)) if not cell.isascii() else cell
     text = text.strip(SPACES)
@@ -75,7 +76,7 @@ def _usual_form(char: str) -> str:
 
 def is_number(cell: str) -> bool:
     """Whether the cell is a number under either decimal mark."""
-    return not is_missing(cell) and any(read_number(cell, mark) is not None for mark in _OTHER)
+    return not is_marker(cell) and any(read_number(cell, mark) is not None for mark in _OTHER)
 
 
 def parse(column: pa.Array, mark: str) -> tuple[NDArray[np.float64], Mask]:
@@ -116,7 +117,7 @@ def _shown_mark(columns: Iterable[pa.Array]) -> str | None:
     return None
 
 
-class NumberReader:
+class NumberParser:
     """Reads a table's numbers, keeping to one decimal mark for each column."""
 
     def __init__(self, table: Table, decimal: str | None) -> None:

@@ -14,7 +14,7 @@ from granular.model.names import NameIndex, listing
 from granular.model.statements import NumericInput
 from granular.tables.cells import Chunk, Table, tidy
 from granular.tables.columns import Column, inferred_column, number_column, text_column
-from granular.tables.numbers import NumberReader
+from granular.tables.numbers import NumberParser
 from granular.tables.options import ReadOptions, on_command_line, option
 from granular.tables.sources import Source, open_table
 
@@ -42,7 +42,7 @@ def read_table(
     With `file_rows`, the index is each row's number in the file, which errors then report.
     """
     with open_table(source, [*numbers, *categories], options) as table:
-        reader = NumberReader(table, options.get("decimal"))
+        reader = NumberParser(table, options.get("decimal"))
         numeric, categorical = locate(table, numbers), locate(table, categories)
         if not (numbers or categories):
             refuse_twins(table, range(len(table.names)), "rename one")
@@ -62,7 +62,7 @@ def read_table(
                     raise
                 return text_column(chunk.columns[position])
 
-        frame = as_frame({name: read(n) for n, name in enumerate(table.names)}, chunk)
+        frame = numbered_frame({name: read(n) for n, name in enumerate(table.names)}, chunk)
     return frame if file_rows else frame.reset_index(drop=True)
 
 
@@ -82,7 +82,7 @@ def declared_types(model: Model) -> DeclaredTypes:
     return types
 
 
-def as_frame(columns: Mapping[str, Column], chunk: Chunk) -> pd.DataFrame:
+def numbered_frame(columns: Mapping[str, Column], chunk: Chunk) -> pd.DataFrame:
     return pd.DataFrame(columns, index=pd.Index(chunk.rows))
 
 

@@ -13,9 +13,9 @@ from granular.errors import DataError
 from granular.model.names import NameIndex, cell_text, count, listing
 from granular.tables.columns import inferred_column, text_column
 from granular.tables.labels import check_labels, read_labels, unify_spellings, without_codes
-from granular.tables.numbers import NumberReader
+from granular.tables.numbers import NumberParser
 from granular.tables.options import ReadOptions, option
-from granular.tables.reading import as_frame, refuse_twins
+from granular.tables.reading import numbered_frame, refuse_twins
 from granular.tables.sources import Source, open_table
 from granular.tables.suitability import MAX_CATEGORIES, is_numbers, reason_to_leave_out
 
@@ -90,7 +90,7 @@ def read_training(
                 f"drop one with {option('ignore')}, or name those to use in {option('features')}"
             )
             refuse_twins(table, sorted(position[name] for name in [*targets, *wanted]), remedy)
-        reader, chunk = NumberReader(table, options.get("decimal")), table.load()
+        reader, chunk = NumberParser(table, options.get("decimal")), table.load()
         as_written = {*targets, *categorical}
         way_out = f"{option('categorical')} or {option('ignore')}"
         columns = {
@@ -100,7 +100,7 @@ def read_training(
             for name in [*targets, *wanted]
         }
     dates = [table.names[position] for position, kind in table.kinds.items() if kind == "date"]
-    frame = as_frame(columns, chunk)
+    frame = numbered_frame(columns, chunk)
     for name in targets if no_label else ():
         frame[name] = without_codes(frame[name], no_label)
     training = _select(frame, targets, wanted, categorical, bool(features), keep_unlabelled, dates)

@@ -113,3 +113,13 @@ def test_no_address_is_given_past_an_array():
             addresses.of(count, start, rows)
     with pytest.raises(TypeError):
         Addresses(np.zeros((2, 10), np.float32))
+
+
+def test_many_columns_of_one_array_are_found_by_name_whatever_else_the_frame_has():
+    lines = [f"input x{k}\nif x{k} > 0.5 ± 0.5 then c{k}" for k in range(9)]
+    rules = granular.parse("\n".join([*lines, f"output o: {', '.join(f'c{k}' for k in range(9))}"]))
+    values = np.random.default_rng(0).random((70, 10))
+    frame = pd.DataFrame(values, columns=[f"x{k}" for k in reversed(range(10))])
+    odd = pd.Categorical.from_codes([0] * 70, pd.Index(["\udcff"], dtype=object))
+    for held in (frame, frame.assign(other=odd)):
+        np.testing.assert_array_equal(rules.degrees(held), values[:, :0:-1])

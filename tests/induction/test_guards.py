@@ -92,3 +92,12 @@ def test_a_let_is_guarded_by_the_input_behind_it():
 def test_guards_keep_within_a_limit_on_conditions(learner):
     rules = learner(max_conditions=1).fit(*patients(600, 0)).rulebase_.model
     assert rules.condition_count == len(rules.rules)
+
+
+@pytest.mark.parametrize("learner", LEARNERS[:2])
+@pytest.mark.parametrize(("copies", "weight"), [(2_600, None), (1, 50)])
+def test_no_kind_of_row_is_passed_over_for_its_order_or_its_weight(learner, copies, weight):
+    kinds = pd.DataFrame({"a": ["x", None, "y", None], "b": [None, "u", None, "v"]})
+    X, y = pd.concat([kinds] * copies), list("pqrs") * copies
+    rules = learner().fit(X, y, sample_weight=weight).rulebase_
+    assert rules.classify(kinds).best.tolist() == list("pqrs")

@@ -89,3 +89,8 @@ def test_inputs_named_by_numbers_show_the_header(save):
         "0": [5],
         "1": [6],
     }
+
+
+def test_a_title_over_one_column_gets_the_remedy_for_a_header(save):
+    with pytest.raises(DataError, match="`header`"):
+        read_table(save("Staff survey\n\nage\n30\n40\n"))

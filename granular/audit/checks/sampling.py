@@ -33,7 +33,7 @@ def needed_rules(inquiry: Inquiry) -> set[int]:
                     return needed
                 block = sampler.aimed_at(waiting[start : start + step], rows)
                 strengths = np.zeros((len(rivals), block.shape[1]))
-                probe.fill(block, True, strengths, 0)
+                probe.fill(block, True, strengths)
                 highest = strengths.max(axis=0)
                 is_top = strengths >= highest - TOLERANCE
                 alone = (np.count_nonzero(is_top, axis=0) == 1) & (highest > TOLERANCE)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from granular.engine import batch
-from granular.engine.blocks import Blocks, Floats
+from granular.engine.blocks import Blocks, EncodedRows, Floats
 from granular.engine.choosing import OK, TOLERANCE
 from granular.engine.evaluator import Evaluator
 from granular.induction.hierarchy import containing, hierarchy_levels, result_names
@@ -66,7 +66,7 @@ class Answers:
         _copy(self.degrees, self.names, rows, degrees, own)
         self.status[rows] = statuses[-1]
         unsettled = np.asarray(np.any([status != OK for status in statuses], axis=0))
-        guesses = decide(Blocks(_values_of(columns, unsettled, n_jobs)), True)[1]
+        guesses = decide(EncodedRows(_values_of(columns, unsettled, n_jobs)), True)[1]
         for depth, (marks, level) in enumerate(zip(chosen, levels, strict=True)):
             _copy(self.chosen[depth], self.levels[depth], rows, marks, level)
             marks[:, unsettled] = guesses[depth]

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from granular.engine import batch
-from granular.engine.blocks import Blocks, Floats
+from granular.engine.blocks import Blocks, EncodedRows, Floats
 from granular.engine.choosing import TOLERANCE
 from granular.engine.columns import Columns
 from granular.engine.probe import Probe
@@ -64,7 +64,7 @@ def _right_alone(
         found = [np.empty(0, np.intp)]
         for positions, probe, members in groups:
             rows = np.flatnonzero(members[start : start + block.shape[1]])
-            degrees = batch.evaluate(probe, Blocks(block.take(rows, axis=1)), 1)
+            degrees = batch.evaluate(probe, EncodedRows(block.take(rows, axis=1)), 1)
             own, floors = degrees >= COVERING_DEGREE * (1 - TOLERANCE), is_floor[positions]
             own[floors] &= ~own[~floors].any(axis=0)
             single = np.count_nonzero(own, axis=0) == 1
