@@ -19,7 +19,7 @@ from granular.model.names import NameIndex, listing
 from granular.model.statements import Exclusive
 from granular.rulebase import RuleBase
 from granular.tables import TrainingTable, read_training
-from granular.tables.numbers import is_marker
+from granular.tables.labels import doubtful_classes
 
 _MOST_SPIKES = 8
 _ROWS_TRIED = 1_000
@@ -60,8 +60,7 @@ def table_notes(table: TrainingTable, declared_missing: Collection[str]) -> Iter
             "Some classes look like lists of labels. If they are, "
             f"add --label-separator {shlex.quote(separator)}"
         )
-    classes = table.y.unique() if isinstance(table.y, pd.Series) else ()
-    for label in (each for each in classes if isinstance(each, str) and is_marker(each)):
+    for label in doubtful_classes(table.y):
         pair = shlex.quote(f"{table.y.name}={label}")
         yield f"{label!r} is learned as a class. If it means 'no label', add --missing {pair}"
     by_code: dict[int, list[Any]] = {}

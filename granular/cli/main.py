@@ -22,6 +22,7 @@ from granular.errors import GranularError
 
 _SIGNALLED = 128  # shells report a signal as this plus its number
 _BROKEN_PIPE = 13
+_PYTHON_NAMES = {"explain": "query --explain", "classify": "predict", "fit": "learn"}
 
 
 class _Commands(click.RichGroup):
@@ -42,7 +43,9 @@ class _Commands(click.RichGroup):
         if args[0] not in (names := self.list_commands(ctx)) and not ctx.resilient_parsing:
             from granular.model.names import suggestion
 
-            ctx.fail(f"there is no command {args[0]!r}{suggestion(args[0], names)}")
+            instead = _PYTHON_NAMES.get(args[0])
+            hint = f"; use `granular {instead}`" if instead else suggestion(args[0], names)
+            ctx.fail(f"there is no command {args[0]!r}{hint}")
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: Context) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,11 @@ from granular.errors import DataError, FileError
 from granular.files import check_output
 from granular.graphs.task_report import row_records, score_report, scored
 from granular.graphs.tasks import task_granules
-from granular.model.names import NameIndex
+from granular.model.names import NameIndex, listing
 from granular.model.statements import NumericInput
 from granular.multitask import MultitaskPNBCClassifier
 from granular.tables import TrainingTable, extend_table, read_table, read_training
-from granular.tables.labels import read_labels, unify_spellings
+from granular.tables.labels import doubtful_classes, read_labels, unify_spellings
 from granular.tables.writing import output_suffix
 
 _RULE_FILES = "granule-*.rules"
@@ -40,6 +41,18 @@ def check_folder(folder: Path, force: bool) -> None:
         raise FileError(f"--rules takes a folder, and {folder} is a file")
     for path in sorted(folder.glob(_RULE_FILES)):
         check_output(path, force=force)
+
+
+def with_blanks_for_markers(table: TrainingTable) -> TrainingTable:
+    """With no empty label there would be nothing to fill in, so NA must be how they are written."""
+    labels = table.y
+    assert isinstance(labels, pd.Series)  # there is one target
+    markers = [] if table.unlabelled else doubtful_classes(labels)
+    if not markers or labels.nunique() - len(markers) < 2:
+        return table
+    print_note(f"No label is empty, so {listing(markers)} is taken to mean no label.")
+    blank = labels.isin(markers)
+    return replace(table, y=labels.mask(blank), unlabelled=int(blank.sum()))
 
 
 def read_task_table(

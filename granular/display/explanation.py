@@ -25,7 +25,8 @@ _LEADING_RULES = 5
 
 
 def explanation_view(explanation: Explanation) -> RenderableType:
-    answer = ["", answer_view(explanation.model, explanation.answer), *_needed(explanation)]
+    answer = ["", answer_view(explanation.model, explanation.answer)]
+    answer += [needed_view(explanation)] * bool(explanation.needed)
     if len(explanation.rules) <= _FEW_RULES:
         steps = _steps(explanation, explanation.rules)
         return Group(*_values(explanation), *steps, *_deciding(explanation), *answer)
@@ -89,9 +90,13 @@ def class_view(explanation: Explanation, name: str) -> RenderableType:
     return Group(*parts)
 
 
-def _needed(explanation: Explanation) -> Iterator[RenderableType]:
-    if explanation.needed:
-        yield text(f"To decide, the rules need {listing(explanation.needed)}.", "yellow")
+def needed_view(explanation: Explanation) -> Text:
+    """What leaves the row undecided; empty if nothing does."""
+    lets = [name for name in explanation.needed if name in explanation.model.lets]
+    inputs = [name for name in explanation.needed if name not in lets]
+    sentences = [f"To decide, the rules need {listing(inputs)}."] * bool(inputs)
+    sentences += [f"{name!r} is unknown: it divides by zero or overflows." for name in lets]
+    return text(" ".join(sentences), "yellow")
 
 
 def _deciding(explanation: Explanation) -> Iterator[RenderableType]:

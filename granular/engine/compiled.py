@@ -35,6 +35,12 @@ def _slot(item: Any, builder: Any, slots: Any, index: Any) -> Any:
     )
 
 
+def _items(width: int, builder: Any, _slot: Any, rows: Any) -> Any:
+    if width == BLOCK:
+        return _WORD(1)
+    return builder.udiv(builder.add(rows, _WORD(width - 1)), _WORD(width))
+
+
 def _extreme(comparison: str, builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
 
@@ -82,7 +88,7 @@ def _define_lanes(view: Callable[..., Any], floats: Lanes) -> None:
     define_operators(floats)
     define(view, slots(_SLOTS), lambda _builder, same: same)
     define(operator.getitem, slot(slots, _INTEGER), partial(_slot, floats.machine))
-    define(primitives.items, _INTEGER(slot, _INTEGER), lambda *_: _WORD(BLOCK // floats.width))
+    define(primitives.items, _INTEGER(slot, _INTEGER), partial(_items, floats.width))
     define(primitives.marks, _INTEGER(floats, _INTEGER), _marks)
     define(primitives.where, floats(Truths(floats.width), floats, floats), ir.IRBuilder.select)
     define(primitives.square_root, floats(floats), _square_root)

@@ -26,7 +26,7 @@ def whole(slots: Matrix) -> Matrix:
 
 
 def items(slot: Vector, rows: int) -> int:
-    """How many items to work on. Compiled, it is all of them: a fixed loop is the faster."""
+    """How many of a slot's items hold that many rows. The last may have rows to spare."""
     return rows
 
 

@@ -34,6 +34,12 @@ def without_codes(column: pd.Series, codes: Collection[str]) -> pd.Series:
     return column.mask(column.isin(filter(index.matches, column.dropna().unique())))
 
 
+def doubtful_classes(labels: pd.Series | pd.DataFrame) -> list[str]:
+    """The classes that may stand for no label, as R's NA does. A sign such as - is often meant."""
+    classes = labels.dropna().unique() if isinstance(labels, pd.Series) else ()
+    return [c for c in classes if isinstance(c, str) and is_marker(c) and c.lower() != c.upper()]
+
+
 def read_labels(column: pd.Series, as_written: bool) -> pd.Series:
     """The labels, with NaN where there is none. Whole numbers in text become numbers."""
     if column.dtype != "str" or as_written:

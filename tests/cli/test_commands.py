@@ -168,3 +168,11 @@ def test_a_common_slip_gets_its_remedy(run, arguments, advice):
     Path("bad.csv").write_text("time,tsize\n1,2\n1,153\n")
     refused = run(*arguments.split())
     assert refused.exit_code == 2 and advice in " ".join(refused.stderr.split())
+
+
+def test_an_undecided_query_says_what_is_in_the_way(run):
+    Path("m.rules").write_text(
+        "input a missing 999\ninput b\nlet r = a / b\noutput y: big\nif r > 1 then big"
+    )
+    assert "the rules need 'a'" in run("query", "m.rules", "a=999", "b=1").stdout
+    assert "'r' is unknown: it divides by zero" in run("query", "m.rules", "a=1", "b=0").stdout

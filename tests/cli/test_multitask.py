@@ -105,3 +105,11 @@ def test_rule_files_are_written_and_not_replaced_unasked():
 def test_bad_input(arguments, message):
     result = run(*COMMAND, *arguments)
     assert result.exit_code == 2 and message in result.stderr
+
+
+def test_na_among_words_is_no_label_where_no_label_is_empty():
+    table = pd.read_csv("sites.csv", dtype=str)
+    table["sick"] = table.sick.map({"1": "ill", "-1": "well"})
+    table.to_csv("sites.csv", index=False, na_rep="NA")
+    result = run(*COMMAND)
+    assert "Filled in 60 rows" in result.output and "'NA' is taken to mean" in result.stderr

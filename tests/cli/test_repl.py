@@ -279,3 +279,40 @@ def test_a_row_has_values_for_inputs_that_no_rule_reads_yet(say, session):
     say("table contact-lenses.csv", "learn lenses --method prism --min-coverage 12 -o first.rules")
     assert not session.workspace.unsaved
     assert "soft 1.00" in say("row 2", "if age is young then soft")
+
+
+def test_a_comment_after_a_command_is_no_part_of_it(session):
+    assert piped("age=30 hours=47  # x\ndrop Rule 2 # z\nsave  # done").exit_code == 0
+    assert "Rule 2" not in Path("satisfaction.rules").read_text() and not Path("# done").exists()
+
+
+def test_a_label_may_start_with_a_command(session):
+    assert piped("Check age: if age is young then positive\nsave").exit_code == 0
+    assert "Check age: if" in Path("satisfaction.rules").read_text()
+
+
+@pytest.mark.parametrize("line", ["check --strict", "clear age", "evaluate --guess"])
+def test_what_a_command_would_pass_over_is_refused(line, session):
+    result = piped(line)
+    assert result.exit_code == 2 and f"error: {line.split()[0]} " in result.stderr
+
+
+def test_an_export_never_replaces_the_open_file(session):
+    before = Path("satisfaction.rules").read_text()
+    assert "would replace" in piped("drop Rule 2\nconvert --force satisfaction.rules").stderr
+    assert Path("satisfaction.rules").read_text() == before
+
+
+def test_a_declaration_is_retyped_and_dropped_by_name(session, say):
+    say("decide positive at 0.3", "decide negative at 0.4", "let h = hours", "let h = hours / 5")
+    say("input age in 18..99")
+    text = session.workspace.document.text
+    assert "decide negative" in text and "hours / 5" in text and "age in 18..99" in text
+    say("drop decide", "drop h")
+    assert not session.rules.model.decisions and not session.rules.model.lets
+
+
+def test_a_row_also_gives_its_number_in_the_file(say):
+    assert "row 4 of the file" in say(
+        "load contact-lenses.rules", "table contact-lenses.csv", "row 3"
+    )

@@ -15,6 +15,8 @@ from click.testing import CliRunner
 
 import granular
 from granular.cli.main import granular as cli
+from granular.display.report import outline
+from granular.engine.rows import STRICT
 
 RULES = """# Who is at risk.
 input dose
@@ -173,3 +175,9 @@ def test_in_a_browser(tmp_path):
     assert all(name in seen["text"] for name in classes)
     assert seen["plots"] == [True] * 4
     assert (seen["scripts"], seen["spilling"], seen["deadLinks"]) == (0, 0, 0)
+
+
+def test_an_input_counts_the_rules_that_read_it_through_a_let():
+    rules = granular.parse("input a\nlet twice = 2 * a\noutput y: big\nif twice > 1 then big")
+    listed = outline.variables(rules, None, STRICT)["variables"]
+    assert {each["name"]: each["uses"] for each in listed} == {"a": 1, "twice": 1}

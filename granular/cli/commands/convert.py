@@ -18,7 +18,7 @@ _FORMATS = ("rules", "fll", "sql")
 
 @click.command("convert")
 @click.argument("source", metavar="IN")
-@click.argument("target", metavar="OUT")
+@click.argument("output", metavar="OUT")
 @click.option(
     "--to", type=click.Choice(_FORMATS), help="The format to write, if not OUT's own suffix."
 )
@@ -41,7 +41,7 @@ _FORMATS = ("rules", "fll", "sql")
 @click.option("--force", is_flag=True, help="Replace a rule file that exists.")
 @json_option
 def command(
-    source: str, target: str, to: str | None, force: bool, as_json: bool, **for_sql: Any
+    source: str, output: str, to: str | None, force: bool, as_json: bool, **for_sql: Any
 ) -> None:
     """Convert a .rules, .fll, .fcl or .fis file to .rules, .fll or .sql.
 
@@ -50,22 +50,22 @@ def command(
     from granular.files import check_output, write_text
     from granular.loading import load_with_notes
 
-    to = to or ("rules" if target == "-" else PurePath(target).suffix.lower().removeprefix("."))
+    to = to or ("rules" if output == "-" else PurePath(output).suffix.lower().removeprefix("."))
     options = {name: value for name, value in for_sql.items() if value not in (None, ())}
     if to not in _FORMATS:
-        raise click.UsageError(f"cannot write {target}: name it .rules, .fll or .sql, or give --to")
+        raise click.UsageError(f"cannot write {output}: name it .rules, .fll or .sql, or give --to")
     if options and to != "sql":
         raise click.UsageError(f"--{next(iter(options))} applies only to SQL")
-    if as_json and target == "-":
+    if as_json and output == "-":
         raise click.UsageError("--json needs OUT to be a file")
-    if target != "-":
-        check_output(target, source, force=force or target.lower().endswith(".sql"))
+    if output != "-":
+        check_output(output, source, force=force or output.lower().endswith(".sql"))
     rules, changes, losses = load_with_notes(source)
     text = _text(rules, to, options)
-    if target == "-":
+    if output == "-":
         click.echo(text, nl=False)
     else:
-        write_text(target, text)
+        write_text(output, text)
     notes = sorted([*changes, *losses], key=lambda note: note.line)
     if as_json:
         listed = [{"file": n.file, "line": n.line, "message": n.message} for n in notes]
@@ -75,8 +75,8 @@ def command(
         return
     for note in notes:
         print_note(f"{note.file}:{note.line}: note: {note.message}")
-    if target != "-":
-        print_note(f"Wrote {count(len(rules.model.rules), 'rule')} to {target}.")
+    if output != "-":
+        print_note(f"Wrote {count(len(rules.model.rules), 'rule')} to {output}.")
 
 
 def _text(rules: RuleBase, to: str, options: dict[str, Any]) -> str:

@@ -71,6 +71,7 @@ def command(
         if folder is not None:
             files.check_folder(Path(folder), force)
         table = files.read_task_table(data, target, task, columns, reading)
+        table = files.with_blanks_for_markers(table)
     print_note(table.summary())
     with progress_bar("Learning"):
         labels = table.y.astype(object).map(cell_text, na_action="ignore")  # so that -1 is a class

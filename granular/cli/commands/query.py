@@ -50,6 +50,11 @@ def command(
     else:
         from granular.display.degrees import answer_view
 
-        print_view(answer_view(rules.model, rules.query(row, guess=guess, invalid=invalid)))
+        answer = rules.query(row, guess=guess, invalid=invalid)
+        print_view(answer_view(rules.model, answer))
+        if any(choice.status == "undecided" for choice in answer.choices.values()):
+            from granular.display.explanation import needed_view
+
+            print_view(needed_view(rules.explain(row, guess=guess, invalid=invalid)))
     if absent := [name for name in rules.model.used_inputs if name not in values]:
         print_note(f"Not given, so missing: {listing(absent)}.")

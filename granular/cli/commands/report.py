@@ -17,7 +17,7 @@ from granular.errors import FileError, GranularError
 @click.command("report")
 @click.argument("path", metavar="RULES")
 @click.argument("data", required=False)
-@click.option("-o", "--output", "page", required=True, metavar="OUT.html", help="The page.")
+@click.option("-o", "--output", required=True, metavar="OUT.html", help="The page.")
 @click.option(
     "--target", **COLUMNS, help="The true label, or 0/1 labels. By default, as the rules name them."
 )
@@ -39,7 +39,7 @@ from granular.errors import FileError, GranularError
 def command(
     path: str,
     data: str | None,
-    page: str,
+    output: str,
     target: list[str],
     label_separator: str | None,
     output_name: str | None,
@@ -52,9 +52,9 @@ def command(
     from granular.files import check_output
     from granular.loading import load
 
-    if Path(page).suffix.lower() not in (".html", ".htm"):
-        raise FileError(f"the report is a web page, so end the name {page} in .html")
-    check_output(page, path, data or path)
+    if Path(output).suffix.lower() not in (".html", ".htm"):
+        raise FileError(f"the report is a web page, so end the name {output} in .html")
+    check_output(output, path, data or path)
     if data is None and (target or options["rows"]):
         raise GranularError(f"--{'target' if target else 'rows'} needs a table after the rules")
     rules, X, y = load(path), None, None
@@ -65,8 +65,8 @@ def command(
         if data is not None:
             X, y = read_labelled(rules.model, data, target, output_name, reading)
         made = report(rules, X, y, output=output_name, separator=label_separator, **options)
-        made.save(page)
-    print_note(f"Saved {page}.")
+        made.save(output)
+    print_note(f"Saved {output}.")
     if X is not None and y is None:
         print_note("The table has no true labels; to evaluate, name their column in --target.")
     if X is not None and not options["rows"]:
@@ -75,5 +75,5 @@ def command(
         print_note("The check fails; the page lists its findings.")
     if as_json:
         scores = None if made.evaluation is None else made.evaluation.to_dict()
-        summary = {"file": page, "fingerprint": rules.fingerprint, "evaluation": scores}
+        summary = {"file": output, "fingerprint": rules.fingerprint, "evaluation": scores}
         print_json(summary | made.findings.to_dict())

@@ -13,7 +13,13 @@ from rich.table import Column, Table
 
 from granular.cli.output import print_error, print_note, print_view
 from granular.cli.repl import asking, auditing, changing, data, exporting
-from granular.cli.repl.lines import Line, starts_statement
+from granular.cli.repl.lines import (
+    TAKE_A_STATEMENT,
+    Line,
+    starts_labelled_rule,
+    starts_statement,
+    without_comment,
+)
 from granular.cli.repl.session import Session
 from granular.display.console import text
 from granular.errors import GranularError
@@ -31,7 +37,7 @@ class Command(NamedTuple):
 def _help(_session: Session, _line: Line) -> None:
     table = Table.grid(Column(style="bold", no_wrap=True), Column(), padding=(0, 2))
     table.add_row("age=30 hours=47", "Set values, keeping the rest; age=? makes one missing.")
-    table.add_row("if ... then ...", "Add a rule, or any other statement of a rule file.")
+    table.add_row("if ... then ...", "Add a rule, or add or retype any other statement.")
     table.add_row("old = rising(5, 9)", "Reshape or add a term. Put 'age:' first to say whose.")
     for name, command in COMMANDS.items():
         table.add_row(text(f"{name} {command.usage}"), text(command.summary))
@@ -47,7 +53,7 @@ def _load(session: Session, line: Line) -> None:
 
 COMMANDS = {
     "degrees": Command("", "Show the current values and degrees again.", asking.answer),
-    "why": Command("[CLASS]", "Explain the degrees, or one class's rules.", asking.why),
+    "why": Command("[CLASS]", "Explain the degrees, or a class; also 'explain'.", asking.why),
     "why-not": Command(
         "CLASS", "Find the least change that gives it; --fixed INPUTS.", auditing.why_not
     ),
@@ -59,7 +65,7 @@ COMMANDS = {
     "diff": Command("[FILE]", "Compare with the saved rules, or with a file.", auditing.diff),
     "add": Command("STATEMENT", "The same as typing the statement.", changing.add),
     "replace": Command("RULE if ...", "Put another rule in a rule's place.", changing.replace),
-    "drop": Command("RULE", "Remove a rule.", changing.drop),
+    "drop": Command("RULE", "Remove a rule, or a let, term or decide.", changing.drop),
     "undo": Command("", "Take back the last change.", changing.undo),
     "table": Command("DATA", "Open a table.", data.table),
     "row": Command("N", "Take the values from the table's row N, counted from 1.", data.row),
@@ -76,6 +82,7 @@ COMMANDS = {
     "quit": Command("", "Leave; so does Ctrl-D.", changing.leave),
 }
 _ALIASES = {"exit": "quit", "q": "quit", "?": "help", "explain": "why", "rules": "show"}
+_WITHOUT_OPTIONS = ("check", "diff", "evaluate")  # unlike the commands of the same name
 VERBS = {*COMMANDS, *_ALIASES}
 
 
@@ -101,15 +108,27 @@ def execute(session: Session, typed: str) -> bool:
 def _dispatch(session: Session, typed: str) -> None:
     if "\ufffd" in typed:  # or a name would be saved with this in place of its letters
         raise GranularError("this line is not UTF-8 text")
-    line = Line.of(typed)
+    tokens, line = tokenize(typed), Line.of(typed)
+    if line.verb not in TAKE_A_STATEMENT:
+        line = Line.of(without_comment(typed))
     verb = _ALIASES.get(line.verb, line.verb)
-    if verb in COMMANDS and not line.rest.startswith("="):
+    is_label = verb not in TAKE_A_STATEMENT and starts_labelled_rule(tokens)  # as `Check age:` is
+    if verb in COMMANDS and not (is_label or line.rest.startswith("=")):
+        _refuse_extras(verb, line)
         COMMANDS[verb].run(session, line)
-    elif starts_statement(tokenize(typed)):
+    elif starts_statement(tokens):
         changing.add(session, Line("add", False, typed))
     elif "=" in typed:
-        asking.assign(session, typed.removeprefix("query "))
+        asking.assign(session, without_comment(typed).removeprefix("query "))
     else:
         hint = suggestion(line.verb, COMMANDS)
         hint = hint if hint.endswith("?") else "; type 'help', or values as in age=30"
         raise GranularError(f"there is no command {line.verb[:40]!r}{hint}")
+
+
+def _refuse_extras(verb: str, line: Line) -> None:
+    """An option that was passed over, such as `check --strict`, would give a false answer."""
+    if verb in _WITHOUT_OPTIONS and any(word.startswith("--") for word in line.rest.split()):
+        raise GranularError(f"{verb} has no options here; save, and run `granular {verb}`")
+    if line.rest and not COMMANDS[verb].usage:
+        raise GranularError(f"{verb} takes nothing after it, not {line.rest[:40]!r}")

@@ -35,7 +35,7 @@ def _read(types: dict[str, Any], data: str, reading: dict[str, Any]) -> pd.DataF
 
     if data == "-":
         raise GranularError("standard input is taken by the REPL; give a file")
-    return read_table(data, **types, **reading)
+    return read_table(data, file_rows=True, **types, **reading)
 
 
 def invoke(
@@ -55,7 +55,7 @@ def frame(session: Session, arguments: list[str] | None = None) -> pd.DataFrame:
     if arguments or session.table is None or session.table[0] != types:
         read, _ = invoke(_read, source, types)
         session.table = types, read.set_axis(range(1, len(read) + 1))  # as `row N` counts
-        session.table_arguments = source
+        session.table_arguments, session.file_rows = source, read.index
     return session.table[1]
 
 
@@ -96,8 +96,9 @@ def row(session: Session, line: Line) -> None:
         if position not in positions and not is_missing(cell)
     ]
     answer(session)
-    if others:  # the true class is most often last
-        print_note(f"The row also has {', '.join(others[-_MOST_OTHER_CELLS:])}.")
+    in_file = f"This is row {session.file_rows[int(line.rest) - 1]:,} of the file."
+    also = f" It also has {', '.join(others[-_MOST_OTHER_CELLS:])}."  # the class is often last
+    print_note(in_file + also * bool(others))
 
 
 def learn(session: Session, line: Line) -> None:

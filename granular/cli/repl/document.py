@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,10 +14,10 @@ from granular.language.figures import without_figures
 from granular.language.limits import MAX_FILE_BYTES
 from granular.language.phrases import label_text
 from granular.language.scanner import RULE_STARTS, split_lines, starts_term
-from granular.language.tokens import tokenize
+from granular.language.tokens import Token, tokenize
 from granular.loading import load
 from granular.model.names import NameIndex, listing
-from granular.model.statements import Rule, Statement
+from granular.model.statements import Decide, Rule, Statement
 from granular.rulebase import RuleBase, parse
 
 _UNNAMED = "<rules>"
@@ -40,7 +41,7 @@ class Document:
         return cls.of(read_text(path, MAX_FILE_BYTES), path)
 
     def find(self, reference: str) -> Statement:
-        """What `Rule 3`, `line 12` or a bare number stands for."""
+        """What `Rule 3`, `line 12`, a bare number or a declared name stands for."""
         model, name = self.rules.model, reference.strip().strip('"')
         labels = {rule.label: rule for rule in model.rules if rule.label is not None}
         index = NameIndex(labels)
@@ -53,10 +54,32 @@ class Document:
             if found and found[0] is not labels[label]:
                 raise GranularError(f"write {label!r} or 'line {number}', whichever you mean")
             return labels[label]
-        if found:
+        if found := found or self._declarations(name):
             return found[0]
         hint = "; `show` lists the labels and lines" if number.isdigit() else index.hint(name)
         raise GranularError(f"no rule goes by {name!r}{hint}")
+
+    def _declarations(self, name: str) -> list[Statement]:
+        """The one statement, other than a rule, that has this name or is the file's `decide`."""
+        found = [
+            each
+            for each in self.rules.model.statements
+            if name == ("decide" if isinstance(each, Decide) else getattr(each, "name", None))
+            and not isinstance(each, Rule)
+        ]
+        return [] if found[1:] else found
+
+    def _retyped(self, tokens: list[Token]) -> Statement | None:
+        """The declaration that a new line would repeat."""
+        model, name = self.rules.model, tokens[1].name if tokens[1:] else ""
+        if tokens[0].type == "_DECIDE":
+            return next(iter(model.decisions.values()), None) if len(model.outputs) == 1 else None
+        kinds: dict[str, Mapping[str, Statement]] = {
+            "_INPUT": model.inputs,
+            "_LET": model.lets,
+            "_OUTPUT": model.outputs,
+        }
+        return kinds.get(tokens[0].type, {}).get(name)
 
     def without(self, statement: Statement) -> Document:
         return self.of(editing.replaced(self.text, statement, None), self.path)
@@ -72,13 +95,18 @@ class Document:
         return self.of(editing.replaced(self.text, statement, line), self.path)
 
     def with_added(self, line: str) -> Document:
-        """A rule goes below the last rule, a term below its input, and the rest at the end."""
+        """A rule goes below the last rule, a term below its input, and the rest at the end.
+
+        A term or declaration that is already there is replaced.
+        """
         line = self._with_own_breaks(line)
         tokens, rules = tokenize(line), self.rules.model.rules
         if starts_term(tokens):
             return self._with_term(None, tokens[0].name, line)
         if tokens[1:] and tokens[1].text == ":" and starts_term(tokens[2:]):
             return self._with_term(tokens[0].name, tokens[2].name, line[tokens[2].column - 1 :])
+        if (earlier := self._retyped(tokens)) is not None:
+            return self.with_replaced(earlier, line)
         is_rule = any(token.type in RULE_STARTS for token in tokens)
         after = rules[-1] if rules and is_rule else None
         return self.of(editing.inserted(self.text, after, line), self.path)

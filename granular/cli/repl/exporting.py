@@ -35,8 +35,7 @@ def _run(
     if "--help" in words:
         invoke(command, ["--help"])
     if words and not words[0].startswith("-"):
-        words[:1] = [*output_flag, output := os.path.expanduser(words[0])]  # noqa: PTH111
-        refuse_to_replace(output, *filter(None, [document.path, *session.table_arguments[:1]]))
+        words[:1] = [*output_flag, os.path.expanduser(words[0])]  # noqa: PTH111
     elif not words and line.verb in ("report", "convert"):
         suffix = "html" if line.verb == "report" else "sql"
         raise GranularError(f"name the file to write, as in '{line.verb} out.{suffix}'")
@@ -44,4 +43,9 @@ def _run(
     with TemporaryDirectory() as folder:
         copy = Path(folder, Path(session.rules.file if document.path else "unsaved.rules").name)
         copy.write_bytes(document.text.encode())
-        invoke(command, [str(copy), *table, *words])
+        arguments = [str(copy), *table, *words]
+        with command.make_context(command.name, list(arguments)) as context:
+            output = context.params["output"]
+        if output is not None:
+            refuse_to_replace(output, *filter(None, [document.path, *session.table_arguments[:1]]))
+        invoke(command, arguments)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from granular.errors import GranularError
-from granular.language.scanner import STARTS, Passage, starts_label, starts_term
+from granular.language.scanner import RULE_STARTS, STARTS, Passage, starts_label, starts_term
 from granular.language.tokens import Token, tokenize
 
-_TAKE_A_STATEMENT = ("add", "replace")
+TAKE_A_STATEMENT = ("add", "replace")
+_QUOTED_OR_COMMENT = re.compile(r"""("[^"]*"|'[^']*')|(?<![=\s])\s+#.*""")
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,19 @@ def starts_statement(tokens: list[Token]) -> bool:
     )
 
 
+def starts_labelled_rule(tokens: list[Token]) -> bool:
+    return starts_label(tokens) and any(token.type in RULE_STARTS for token in tokens)
+
+
+def without_comment(command: str) -> str:
+    """A command or values without the comment that ends them.
+
+    >>> without_comment('save "a #1.rules"  # done'), without_comment("colour = #fff")
+    ('save "a #1.rules"', 'colour = #fff')
+    """
+    return _QUOTED_OR_COMMENT.sub(lambda match: match[1] or "", command)
+
+
 def entries(lines: Iterable[str], verbs: Container[str]) -> Iterator[tuple[int, str]]:
     """Each command, or each statement with the lines that continue it, and its first line's number.
 
@@ -69,7 +84,7 @@ def entries(lines: Iterable[str], verbs: Container[str]) -> Iterator[tuple[int, 
                 continue
             yield first, "\n".join(held)
             passage = None
-        if tokens and (verb in _TAKE_A_STATEMENT or starts_statement(tokens)):
+        if tokens and (verb in TAKE_A_STATEMENT or starts_statement(tokens)):
             passage, first, held = Passage(tokens, []), number, [line]
         elif tokens:
             yield number, line

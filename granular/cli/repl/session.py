@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from granular.cli.assignments import full_row
 from granular.cli.repl.document import Workspace
@@ -22,6 +22,7 @@ class Session:
     values: dict[str, object] = field(default_factory=dict)
     table_arguments: list[str] = field(default_factory=list)  # its path, then reading options
     table: tuple[object, pd.DataFrame] | None = None  # with the column types that it was read for
+    file_rows: Any = ()  # the number that the command line gives each of its rows
     finished: bool = False
     # Kept for a script only: at a prompt, the user has seen these and moved on.
     failed_lines: list[int] = field(default_factory=list)

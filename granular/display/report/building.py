@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from html import escape
-from importlib.metadata import version
 from pathlib import PurePath
 from typing import Any
 
+from granular import __version__
 from granular.audit.check import TIME_LIMIT, check
 from granular.audit.evaluation import Evaluation, evaluate
 from granular.audit.findings import Findings
@@ -94,7 +94,7 @@ def report(
     html = render(
         title=title or file or "Rule base",
         file=file,
-        version=version("granular-xai"),
+        version=__version__,
         rules=rules,
         model=model,
         about=outline.description(model),

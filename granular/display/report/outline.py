@@ -86,7 +86,7 @@ def outputs(model: Model, evaluation: Evaluation | None) -> list[dict[str, Any]]
 def variables(rules: RuleBase, frame: pd.DataFrame | None, leniency: Leniency) -> dict[str, Any]:
     """The inputs and lets that matter, and plots of the most used."""
     model = rules.model
-    uses = Counter(name for rule in model.rules for name in variables_read(rule.condition))
+    uses = Counter(name for rule in model.rules for name in _read_by(model, rule))
     used = {**model.used_inputs, **model.lets}
     tested = {test.variable for test in number_tests(model)}
     numeric = [name for name in used if uses[name] and (model.terms[name] or name in tested)]
@@ -140,3 +140,9 @@ def relations(rules: RuleBase, frame: pd.DataFrame | None, leniency: Leniency) -
         "graph_plot": image(classes.class_graph, graph) if fits and telling else "",
         "relevance_plot": image(relevance.relevance, rules) if rules.model.used_inputs else "",
     }
+
+
+def _read_by(model: Model, rule: Rule) -> set[str]:
+    """The variables that a rule names, and the inputs behind its lets."""
+    named = variables_read(rule.condition)
+    return named.union(model.inputs_behind(named)) if named & model.lets.keys() else named
