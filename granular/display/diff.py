@@ -22,6 +22,7 @@ _MOST_EDITS = 5
 _MOST_CAUSES = 5
 _MOST_MOVES = 4
 _MOST_ROWS = 8
+_SEE_ALL = "(see --all)"
 
 
 def diff_view(found: Diff, everything: bool = False) -> RenderableType:
@@ -60,7 +61,12 @@ def _verdict(found: Diff) -> Text:
         return Text(
             "Different, but they choose the same on any full row that both accept.", "bold yellow"
         )
-    return Text("Different.", "bold red")
+    if found.groups:
+        words = "on the table, though they choose the same on any full row that both accept."
+        return Text(f"Different {words}", "bold red")
+    reason = found.doubt or "their inputs or outputs do not match"
+    words = f"Different. Whether they always choose the same is not proven, since {reason}."
+    return text(words, "bold red")
 
 
 def _edits(edits: Sequence[Edit], most: int | None) -> Iterator[RenderableType]:
@@ -72,14 +78,14 @@ def _edits(edits: Sequence[Edit], most: int | None) -> Iterator[RenderableType]:
             if words:
                 yield _indented(text(f"{sign} {words}", style), 4)
     if most and edits[most:]:
-        yield Text(f"  and {len(edits) - most:,} more", "dim")
+        yield Text(f"  and {len(edits) - most:,} more {_SEE_ALL}", "dim")
 
 
 def _example(heading: str, example: Example | None) -> Iterator[RenderableType]:
     if example is None:
         return
-    row, relevant, old, new = example
-    yield Text(f"\n{heading}", "bold")
+    row, relevant, old, new, label = example
+    yield text(f"\n{heading}" if label is None else f"\n{heading}, row {label}", "bold")
     yield Wrapped(",\0".join(values_text(row, [name]) for name in relevant).split("\0"))
     if isinstance(old, str) or isinstance(new, str):
         for side, answer in ("old", old), ("new", new):
@@ -121,16 +127,19 @@ def _data(found: Diff, everything: bool) -> Iterator[RenderableType]:
             yield _indented(text(cause.new or cause.old or "", "dim"), 4)
         for group in groups if everything else groups[:_MOST_MOVES]:
             labels = group.rows if everything else group.rows[:_MOST_ROWS]
-            more = f" and {len(group.rows) - len(labels):,} more" * (len(labels) < len(group.rows))
+            hidden = len(group.rows) - len(labels)
+            more = f" and {hidden:,} more {_SEE_ALL}" if hidden else ""
             move = f"{group.output}: " * has_outputs + f"{group.old} → {group.new}"
             yield text(
                 f"    {move}: row{'s' * bool(labels[1:])} {', '.join(map(str, labels))}{more}"
             )
         if not everything and (others := groups[_MOST_MOVES:]):
-            yield Text(f"    and {count(_size(others), 'row')} between other classes", "dim")
+            yield Text(
+                f"    and {count(_size(others), 'row')} between other classes {_SEE_ALL}", "dim"
+            )
     if rest := [group for _, groups in ranked[len(shown) :] for group in groups]:
         causes = count(len(ranked) - len(shown), "other edit")
-        yield Text(f"  and {count(_size(rest), 'row')} by {causes}", "dim")
+        yield Text(f"  and {count(_size(rest), 'row')} by {causes} {_SEE_ALL}", "dim")
 
 
 def _size(groups: Sequence[result.Group]) -> int:

@@ -1,11 +1,18 @@
 import json
+import os
+import random
+from contextlib import suppress
+from dataclasses import replace
 
 import pandas as pd
 import pytest
+from random_rules import random_rows, random_rules
 
 import granular
 from granular.audit.diff.comparison import Comparison
 from granular.audit.proof.prover import Search
+from granular.language.writer import statement_text
+from granular.model.statements import Decide, Rule
 
 HEAD = "input x\ninput z\noutput y: a, b\n"
 
@@ -150,3 +157,81 @@ def test_a_new_order_of_classes_is_pointed_out():
     text = "input x\noutput o: a, b\nif x > 1 then a"
     found = granular.diff(granular.parse(text), granular.parse(text.replace("a, b", "b, a")))
     assert found.same and "Guesses can differ" in repr(found)
+
+
+def test_a_rule_that_decide_ignores_is_not_blamed():
+    text = "p: if z > {} ± 5 then a\nq: if x > 5 ± 5 then b\ndecide b at {}, else a"
+    (group,) = diff(text.format(5, 0.5), text.format(8, 0.7), [[6, 9]]).groups
+    assert group.cause.name == "decide"
+
+
+def test_where_no_edit_does_it_alone_the_one_that_completes_the_change_is_blamed():
+    head = HEAD + "output w: any of c, d\nif w is c and w is d then b\n"
+    added = "p: if x > 1 then c\nq: if x > 2 then c\nr: if x > 3 then d\ns: if x > 4 then d\n"
+    found = diff("", f"idle: if z < 9 then b with 0.1\n{added}", [[6, 9]], head).groups
+    assert [group.cause.name for group in found if group.output == "y"] == ["r"]
+
+
+def with_edits(rules, edits, made):
+    """The rules with some of `edits`, each a line's position and its new text; None if invalid."""
+    lines = [statement_text(each, rules.model) for each in rules.model.statements]
+    for name in made:
+        lines[edits[name][0]] = edits[name][1]
+    with suppress(granular.RulesError):
+        return granular.parse("\n".join(lines))
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("GRANULAR_SEEDS", "25"))))
+def test_where_one_edit_alone_flips_a_row_such_an_edit_is_blamed(seed):
+    rng, drawn = random.Random(seed), random_rules(seed, ["outputs"])
+    statements = [
+        replace(each, label=f"r{k}") if isinstance(each, Rule) else each
+        for k, each in enumerate(drawn.model.statements)
+    ]
+    old, edits = granular.RuleBase.from_statements(statements), {}
+    for k, each in enumerate(old.model.statements):
+        if isinstance(each, Decide):
+            edits["decide"] = k, "decide d at 0.3, a at 0.6"
+        elif isinstance(each, Rule) and rng.random() < 0.8:
+            weaker = statement_text(replace(each, weight=0.4), old.model)
+            opposite = weaker.replace(": if ", ": if not (").replace(" then ", ") then ")
+            edits[each.label] = k, rng.choice(["", weaker, opposite])
+    edits = {name: edit for name, edit in edits.items() if with_edits(old, edits, [name])}
+    while (new := with_edits(old, edits, edits)) is None:
+        edits.popitem()
+    rows, flips = random_rows(old, 150, seed, missing=0.05), {}
+    for name in edits:
+        flips[name] = pd.Series(False, rows.index)
+        for start, made in (old, [name]), (new, edits.keys() - {name}):
+            if blend := with_edits(old, edits, made):
+                flips[name] |= blend.classify(rows)["best"] != start.classify(rows)["best"]
+    for group in granular.diff(old, new, rows, time_limit=1e-9).groups:
+        for row in group.rows:
+            assert group.cause.name in ([name for name in edits if flips[name][row]] or edits)
+
+
+def test_the_example_is_a_row_of_the_table_if_one_changes():
+    data = pd.DataFrame({"X": [1, None, 4.25, 6.5], "z": 0}, index=list("pqrs"))
+    old, new = "if x > 5 then a\notherwise b", "if x > 3 then a\notherwise b"
+    result = diff(old, new, data)
+    assert result.witness == {"x": 4.25} and "For example, row r" in repr(result)
+    assert 3 < diff(old, new, data[:1]).witness["x"] <= 5
+
+
+def test_the_headline_says_what_is_known_of_the_choices():
+    rule = "operator and = product\nif x > 0 ± 1 and z > 0 ± 1 then a"
+    assert "always choose the same is not proven" in repr(diff(rule, f"{rule} with 0.5"))
+    old, new = "if z > 0 then a", "if z > 0 and x > 0 then a\nif z > 0 and x <= 0 then a"
+    assert repr(diff(old, new, [[None, 1]])).startswith("Different on the table, though")
+
+
+def test_a_list_that_is_cut_short_names_the_option():
+    many = "\n".join(f"if x = {k} then a" for k in range(7))
+    assert "and 2 more (see --all)" in repr(diff("", many))
+
+
+def test_a_granule_is_blamed_although_the_output_is_renamed():
+    text = "input x\noutput {0}: a, b, c, d\ngranule g: a, {1}\nif x > 0 then b with 0.5\n"
+    text += "if {0} is g then d\ndecide d, else c"
+    (group,) = diff(text.format("y", "b"), text.format("w", "c"), [[1]], "").groups
+    assert (group.cause.name, group.old, group.new) == ("granules", "d", "c")

@@ -13,7 +13,7 @@ from granular.audit.diff.declarations import (
     reordered_outputs,
     retyped_inputs,
 )
-from granular.audit.diff.edits import declaration_edits, has_own_change, paired_rules, rule_edit
+from granular.audit.diff.edits import declaration_edits, paired_rules, rule_edit
 from granular.audit.diff.result import Diff, Example
 from granular.audit.proof.clock import Clock
 from granular.audit.proof.space import Row, Space
@@ -37,7 +37,7 @@ def diff(
 ) -> Diff:
     """Prove that two rule bases give the same degrees and choices, or find a row where they do not.
 
-    With `data`, also find the rows whose best class changes, and the rule responsible for each.
+    With `data`, also find the rows whose best class changes, and the edit responsible for each.
 
     >>> from granular import parse
     >>> old = parse("input x\\noutput y: high\\nif x > 5 then high")
@@ -67,7 +67,6 @@ def diff(
             same_if_missing=comparison.same_if_missing,
             example_if_missing=comparison.example_if_missing,
         )
-        pairs = [pair for pair in pairs if has_own_change(pair, *comparison.views)]
     if result.example is None and inputs:
         row = Space(models[1:]).typical | Space(models[:1]).typical | inputs[0][1]
         example = Example(row, tuple(inputs[0][1]), _answer(old, row), _answer(new, row))
@@ -75,8 +74,10 @@ def diff(
     if data is not None and paired_outputs(*models):
         from granular.audit.diff.blame import changed_rows  # pandas is slow to import
 
-        rows, groups = changed_rows(old, new, pairs, data, leniency)
-        result = replace(result, rows=rows, groups=groups)
+        rows, groups, real = changed_rows(old, new, pairs, data, leniency)
+        result = replace(result, rows=rows, groups=groups, example=real or result.example)
+        if real is not None and result.choices_differ is None:
+            result = replace(result, choices_differ=True, doubt=None)
     return result
 
 

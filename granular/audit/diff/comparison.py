@@ -37,7 +37,7 @@ class Comparison:
         self._space = Space([old.model, new.model])
         self._matches = paired_results(old.model, new.model)
         self._outputs = paired_outputs(old.model, new.model)
-        self._prover, self.views = self._prepared(None)
+        self._prover, self._views = self._prepared(None)
         self.example: Example | None = None
         self.choices_differ: bool | None = None
         self.doubt: str | None = None
@@ -60,7 +60,7 @@ class Comparison:
             unknowns_doubt = self._settle(self._compare_unknowns)
             self.doubt = self.doubt or choices_doubt or unknowns_doubt
         if self.example is not None:
-            self.doubt = None
+            self.doubt = choices_doubt if self.choices_differ is None else None
         elif self.doubt is None:
             self.same_if_missing = self._settle(self._compare_incomplete) is None
             self.same_if_missing &= self.example_if_missing is None
@@ -75,19 +75,19 @@ class Comparison:
             return reason_for(error)
 
     def _compare_degrees(self) -> str | None:
-        self.example, doubt = self._other_degrees(self._prover, self.views)
+        self.example, doubt = self._other_degrees(self._prover, self._views)
         return doubt
 
     def _compare_unknowns(self) -> str | None:
         """Rules that test `is missing`, or divide, may differ only where a value is unknown."""
-        if (optional := worth_leaving_out(*(view.circuit for view in self.views))) is None:
+        if (optional := worth_leaving_out(*(view.circuit for view in self._views))) is None:
             return None
         self.example, doubt = self._other_degrees(*self._prepared(optional))
         return doubt
 
     def _compare_incomplete(self) -> str | None:
         """Bounds depend on how a condition is written, so equal rules may differ in them."""
-        if changed_gates(*self.views, self._matches):
+        if changed_gates(*self._views, self._matches):
             everything = self._prepared(set(self._space.valid))
             self.example_if_missing, doubt = self._other_degrees(*everything)
             if doubt is not None:
@@ -123,7 +123,7 @@ class Comparison:
         for output, twin in self._outputs.items():
             matches = [match for match in self._matches if match[0].output == output]
             if self._same_policy(output) and (
-                same_degrees or not changed_gates(*self.views, matches)
+                same_degrees or not changed_gates(*self._views, matches)
             ):
                 continue
             row = self._likely_row(matches)
@@ -132,7 +132,7 @@ class Comparison:
             if row is not None:
                 self.example = self._example(row, self._keeps_choices(row))
                 return None
-            sides = zip(self.views, (output, twin), strict=True)
+            sides = zip(self._views, (output, twin), strict=True)
             gates = (
                 view.degree(c) for view, name in sides for c in view.circuit.model.classes(name)
             )
@@ -142,7 +142,7 @@ class Comparison:
     def _likely_row(self, matches: list[Match]) -> Row | None:
         """Try where a changed rule fires fully. That is quick, as it leaves out the rivals."""
         network, formulas = self._prover.network, self._prover.formulas
-        changes = lifting_rules(network, changed_gates(*self.views, matches))
+        changes = lifting_rules(network, changed_gates(*self._views, matches))
         for rule, low in islice(changes, _LIKELY_RULES):
             top = network.unweighted(rule)[0]
             for level in (0.0, top * (1 - _PLAIN_TO_SEE)):
@@ -156,7 +156,7 @@ class Comparison:
         """A class whose own degree changed is the likeliest to come or go, so those go first."""
         sides = [
             (Choices(self._prover.formulas, view, name, margin), view, name)
-            for view, name in zip(self.views, (output, twin), strict=True)
+            for view, name in zip(self._views, (output, twin), strict=True)
         ]
         ways: dict[bool, list[Formula]] = {True: [], False: []}
         for (one, view, own), (other, other_view, name) in (sides, sides[::-1]):

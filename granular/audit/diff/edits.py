@@ -7,10 +7,9 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
 from granular.audit.diff.result import Edit
-from granular.audit.proof.network import LOWER, View
 from granular.language.tokens import spell
 from granular.language.writer import statement_text
-from granular.model.conditions import And, ClassIs, Condition, Not, OneOf, Or, atoms
+from granular.model.conditions import And, Condition, Not, OneOf, Or
 from granular.model.model import Model, variables_read
 from granular.model.statements import (
     CategoricalInput,
@@ -116,22 +115,3 @@ def _content(statement: Statement) -> Hashable:
     if isinstance(statement, CategoricalInput):
         return frozenset(statement.categories), frozenset(statement.missing)
     return frozenset(statement.members) if isinstance(statement, Granule) else statement
-
-
-def has_own_change(pair: RulePair, old: View, new: View) -> bool:
-    """Whether a rule's words differ, or its terms, lets or operators do."""
-    if pair.reworded or pair.old is None or pair.new is None:
-        return True
-    if old.strength(pair.old) == new.strength(pair.new):
-        return False
-    models = old.circuit.model, new.circuit.model
-    rule = models[0].rules[pair.old]
-    tests = [atom for atom, _ in atoms(rule.condition)]
-    if tests[1:] and models[0].operators != models[1].operators:
-        return True
-    return any(
-        old.sides[LOWER][old.circuit.condition(test, rule)]
-        != new.sides[LOWER][new.circuit.condition(test, rule)]
-        for test in tests
-        if not isinstance(test, ClassIs)
-    )

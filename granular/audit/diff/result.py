@@ -30,6 +30,7 @@ class Example(NamedTuple):
     relevant: tuple[str, ...]  # the inputs that rules read
     old: Answer | str
     new: Answer | str
+    label: Hashable = None  # in the data's index, if the row is from there
 
 
 class Group(NamedTuple):
@@ -49,7 +50,7 @@ class Diff(Printable):
     declarations: tuple[str, ...]  # changes in which rows are accepted and which results exist
     example: Example | None = None  # one where the choice differs, if there is any
     choices_differ: bool | None = None  # None if that could not be settled
-    doubt: str | None = None  # why the two are not proven the same, if no difference was found
+    doubt: str | None = None  # why `same` is None, or else why `choices_differ` is
     same_if_missing: bool = False  # whether the proof extends to rows with any value missing
     example_if_missing: Example | None = None  # where it does not, such a row
     reordered: tuple[str, ...] = ()  # outputs whose classes changed order, which settles guesses

@@ -35,7 +35,7 @@ def command(
 ) -> None:
     """Prove that two rule files mean the same, or show an input where they differ.
 
-    With DATA, list the rows whose best class changes, by the rule responsible.
+    With DATA, list the rows whose best class changes, by the edit responsible.
     """
     from granular.audit.diff import diff
     from granular.display.diff import diff_view
