@@ -12,8 +12,9 @@ from granular.audit.checks.needless import needless_rules
 from granular.audit.checks.ties import ties
 from granular.audit.checks.unused import unused
 from granular.audit.expectations import failed_expectations
-from granular.audit.findings import Findings
+from granular.audit.findings import Finding, Findings
 from granular.audit.proof.clock import Clock
+from granular.audit.proof.space import floor_advice
 from granular.errors import GranularError
 from granular.rulebase import RuleBase, require_rules
 
@@ -54,7 +55,27 @@ def check(
     with inquiry.clock.sharing(0.95):  # wording the findings takes time too
         found += needless_rules(inquiry)
     progress(1.0)
-    found.sort(key=lambda each: (each.severity != "error", each.kind == "unused", each.line))
+    found.sort(
+        key=lambda each: (
+            each.severity != "error",
+            each.kind == "unused",
+            bool(_negatives(inquiry, each)),
+            each.line,
+        )
+    )
+    found = [_with_advice(inquiry, finding) for finding in found]
     if strict:
         found = [replace(finding, severity="error") for finding in found]
     return Findings(found, inquiry.not_proven)
+
+
+def _negatives(inquiry: Inquiry, finding: Finding) -> list[str]:
+    if finding.witness is None or finding.relevant is None:
+        return []
+    return [name for name in inquiry.space.negatives(finding.witness) if name in finding.relevant]
+
+
+def _with_advice(inquiry: Inquiry, finding: Finding) -> Finding:
+    if names := _negatives(inquiry, finding):
+        return replace(finding, message=f"{finding.message}; {floor_advice(inquiry.model, names)}")
+    return finding

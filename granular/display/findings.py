@@ -45,7 +45,7 @@ def findings_view(findings: Findings, everything: bool = False) -> RenderableTyp
         if rest := group[few:]:
             where = _lines(finding.line for finding in rest)
             more = count(len(rest), f"more {kind} finding")
-            lines.append(text(f"{file}: and {more}, at {where}", "dim"))
+            lines.append(text(f"{file}: and {more}, at {where} (see --all)", "dim"))
     return Group(*lines, *_doubts(findings), _summary(findings))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from granular.audit.proof.space import floor_advice
 from granular.audit.why_not.result import Obstacle, WhyNot
 from granular.display.console import text
 from granular.display.degrees import degree_text, verdict
@@ -111,11 +112,16 @@ def _changes(result: WhyNot) -> Iterator[Text]:
             yield text(f"\nFound no change of inputs{keeping} that gets {name} chosen.", "bold red")
             yield text(f"That there is none is not proven, since {result.doubt}.", "cyan")
         return
+    if result.floors and not result.negatives:
+        keeping += f"{',' * bool(keeping)} with {listing(result.floors)} at 0 or above"
     yield text(f"\n{'The smallest' if result.proven else 'A small'} change{keeping}", "bold")
     for change in result.changes:
         old, new = value_text(change.old), value_text(change.new)
         before = "if it turns out to be" if change.old is None else f"{old} →"
         yield Text.assemble(text(f"  {spell(change.input)}: {before} "), text(new, "bold green"))
     yield text(f"Then {name} is chosen{_at(result, result.after)}.")
+    if result.negatives:
+        advice = floor_advice(result.model, result.negatives)
+        yield text(f"No change was found without a negative value; {advice}.", "yellow")
     if not result.proven:
         yield text(f"That no change is smaller is not proven, since {result.doubt}.", "cyan")

@@ -147,6 +147,10 @@ def test_why_not_is_minimal(seed):
     for target in "abcd":
         result = granular.why_not(rules, row, target, fixed=fixed, time_limit=20)
         works = (outcome["status"] == "ok") & outcome["best"].str.contains(target)
+        if not result.negatives:
+            works &= (rows[list(result.floors)] >= 0).all(axis=1)
+        elif seed % 3 == 0:
+            assert not (works & (rows[list(result.floors)] >= 0).all(axis=1)).any()
         assert result.proven or seed % 3
         if result.changes is None:
             assert not works.any()

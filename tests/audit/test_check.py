@@ -243,3 +243,35 @@ def test_a_tie_names_the_rules_that_hold_across_its_region():
     )
     (tie,) = (finding for finding in granular.check(rules) if finding.kind == "tie")
     assert "'a' (line 6) and 'b' (line 7)" in tie.message
+
+
+def test_examples_stay_at_0_or_above_where_nothing_suggests_a_sign():
+    (tie,) = found(HEAD + "if x < 10 ± 10 then a\nif z < 5 then b", "tie")
+    assert tie.witness["x"] == 0 and "negative" not in tie.message
+    gaps = found(HEAD + "if x > 1 ± 3 and x < 9 then a", "gap")
+    assert [gap.witness["x"] > 0 for gap in gaps] == [True, False]
+
+
+def test_a_finding_among_negative_values_comes_late_and_with_the_remedy():
+    text = HEAD + "if x > 1 ± 3 then a\nif z > 5 and x > 9 then b"
+    tie, gap = granular.check(granular.parse(text))
+    assert tie.kind == "tie" and gap.message.endswith("declare `input x in 0..`")
+    assert not found(text.replace("input x", "input x in 0.."), "gap")
+    assert "negative" not in found(text.replace("x > 1 ±", "x > -1 ±"), "gap")[0].message
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lines"),
+    [
+        ("", "", [4]),
+        ("0.45", "0.6", []),
+        ("then a with", "then a, b with", []),
+        ("then b", "and y is a then b", []),
+        ("decide", "otherwise b\ndecide", []),
+        ("if x > 0 then", "always", []),
+    ],
+)
+def test_a_rule_too_weak_for_decide_is_unused_unless_its_degree_is_read(old, new, lines):
+    text = HEAD + "if x > 0 then a with 0.45\nif z > 0 then b\ndecide a at 0.6, else b"
+    findings = found(text.replace(old, new), "unused")
+    assert [each.line for each in findings if "changes no choice" in each.message] == lines

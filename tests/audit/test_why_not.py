@@ -136,3 +136,34 @@ def test_classes_of_several_outputs():
     for target, message in ("1", "write 'y.1' or 'w.1'"), ("g", "is a granule"):
         with pytest.raises(granular.GranularError, match=message):
             granular.why_not(rules, {"x": 0}, target)
+
+
+COUNTS = "input n\ninput m\noutput y: a, b\nif n < 1 ± 4 then b\nalways a with 0.7\n"
+
+
+def test_an_input_with_no_sign_of_being_negative_is_kept_at_0_or_above():
+    rules = granular.parse(COUNTS + "if m >= 50 then b")
+    result = granular.why_not(rules, {"n": 0, "m": 0}, "b")
+    assert changes(result) == {"m": 50} and result.proven and result.distance == 1
+    assert "The smallest change with 'n' at 0 or above" in repr(result)
+    assert changes(granular.why_not(rules, {"n": -0.1, "m": 0}, "b")).keys() == {"n"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("input n", "input n in -9.."), ("always", "if n < -9 then b\nalways")]
+)
+def test_a_range_or_a_threshold_shows_that_an_input_can_be_negative(old, new):
+    rules = granular.parse(COUNTS.replace(old, new) + "if m >= 50 then b")
+    result = granular.why_not(rules, {"n": 0, "m": 0}, "b")
+    assert changes(result)["n"] < 0 and "0.." not in repr(result)
+
+
+def test_a_change_that_must_be_negative_comes_with_the_remedy():
+    result = granular.why_not(granular.parse(COUNTS), {"n": 0}, "b")
+    assert changes(result)["n"] < 0 and result.negatives == ["n"] and result.proven
+    assert "`input n in 0..`" in " ".join(repr(result).split())
+
+
+def test_swapped_arguments_are_pointed_out():
+    with pytest.raises(granular.GranularError, match="the row comes first"):
+        granular.why_not(LOANS, "refer", pd.Series(APPLICANT))

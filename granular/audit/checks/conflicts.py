@@ -36,7 +36,7 @@ def _overlaps(inquiry: Inquiry, claim: Exclusive, pairs: OpenPairs) -> Iterator[
         degrees = zip(gates, inquiry.degrees(row, gates), strict=True)
         return pairs.among(target for target, degree in degrees if degree > ABOVE_HALF)
 
-    while (row := prover.find(pairs.both(high), lambda row: bool(overlapping(row)))) is not None:
+    while (row := inquiry.find(pairs.both(high), lambda row: bool(overlapping(row)))) is not None:
         pairs.close(pair := overlapping(row)[0])
         yield _overlap(inquiry, claim, pair, row)
     if pairs.both(dict.fromkeys(gates, True)):

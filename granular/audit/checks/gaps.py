@@ -43,7 +43,7 @@ def _collect(inquiry: Inquiry, output: Output, level: float, found: list[Example
 
     elsewhere: list[Formula] = []
     room = 1 if output.any_of else _MOST_SIDES
-    while (row := prover.find(every([gap, *elsewhere]), holds)) is not None:
+    while (row := inquiry.find(every([gap, *elsewhere]), holds)) is not None:
         if room <= 0:
             return True
         found.append(example := inquiry.example(gap, row, holds))

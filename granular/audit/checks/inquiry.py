@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,12 +13,12 @@ from granular.audit.checks.wording import Wording
 from granular.audit.findings import NotProven
 from granular.audit.proof import spans
 from granular.audit.proof.clock import Clock, GaveUp, reason_for
-from granular.audit.proof.formulas import Formula
+from granular.audit.proof.formulas import Formula, every, within
 from granular.audit.proof.network import View, worth_leaving_out
 from granular.audit.proof.prover import Prover
 from granular.audit.proof.regions import Box, Cells
 from granular.audit.proof.rounding import rounded
-from granular.audit.proof.space import Row, Space, Test
+from granular.audit.proof.space import NOT_NEGATIVE, Row, Space, Test
 from granular.engine.probe import Probe
 from granular.engine.rows import STRICT
 from granular.model.conditions import ClassRef
@@ -101,6 +101,15 @@ class Inquiry:
     def valid(self, value: int) -> spans.Spans:
         return self.space.valid.get(self.names[value], spans.EVERYTHING)
 
+    def find(self, formula: Formula, holds: Test) -> Row | None:
+        """As the prover's, but a row without implausible negative numbers if there is one."""
+        row = self.prover.find(formula, holds)
+        if row is not None and self.space.negatives(row):
+            floors = (within(self.view.variable(n), NOT_NEGATIVE) for n in self.space.unsigned)
+            with suppress(GaveUp), self.clock.sharing(0.5):
+                return self.prover.find(every([formula, *floors]), holds) or row
+        return row
+
     def example(self, formula: Formula, row: Row, holds: Test) -> Example:
         """The region around a solver's row, and a row in it with round numbers."""
         point, cells = self._point(row), Cells(formula, self.valid)
@@ -119,6 +128,8 @@ class Inquiry:
                 ends = cells.around(value, point[value])
                 if value in sides:
                     ends = spans.part_at(sides[value], point[value])
+                if name in self.space.unsigned and ends[0] < 0 < ends[1]:
+                    ends = 0.0, ends[1]
                 central[name] = self.space.inside(name, *ends)
         row = central if stays(central) else row
         inputs = self.model.inputs_behind(self.names[value] for value in box or cells.edges)

@@ -61,7 +61,7 @@ class _Ties:
             roomy = negate(at_least(1 + sloped, self._pinned([highest, *high.values()])))
             while True:
                 tie = every([self._pairs.both(high), highest, roomy])
-                if (row := inquiry.prover.find(tie, self._is_tied)) is None:
+                if (row := inquiry.find(tie, self._is_tied)) is None:
                     break
                 if len(self.found) == _MOST_PAIRS:
                     message = f"{self.found[-1].message}; further pairs tie too"

@@ -1,14 +1,16 @@
-"""Inputs, lets, terms and classes that no rule has a use for."""
+"""Inputs, lets, terms and classes that no rule uses, and rules that `decide` cannot use."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from granular.audit.findings import Finding
-from granular.model.conditions import ClassIs, TermIs, atoms
+from granular.engine.choosing import reaches
+from granular.model.conditions import Always, ClassIs, ClassRef, Otherwise, TermIs, atoms
 from granular.model.expressions import variables_in
 from granular.model.model import Model
-from granular.model.statements import Statement
+from granular.model.names import number_text
+from granular.model.statements import Rule, Statement
 from granular.rulebase import RuleBase
 
 
@@ -16,6 +18,31 @@ def unused(rules: RuleBase) -> Iterator[Finding]:
     for statement, message, subject in _unused(rules.model):
         line = statement.layout.line
         yield Finding("unused", "warning", rules.file, line, f"no rule {message}", subject=subject)
+    for rule, message in _too_weak(rules.model):
+        yield Finding("unused", "warning", rules.file, rule.layout.line, message)
+
+
+def _too_weak(model: Model) -> Iterator[tuple[Rule, str]]:
+    """Rules that cannot reach the level in a `decide` line, and whose degree nothing else reads."""
+    read = {granule.output for granule in model.granules}
+    for rule in model.rules:
+        read.update(a.target.output for a, _ in atoms(rule.condition) if isinstance(a, ClassIs))
+        if isinstance(rule.condition, Otherwise):
+            read.add(rule.conclusions[0].output)
+    levels = {
+        ClassRef(output, name): level
+        for output in model.decisions.keys() - read
+        for name, level in model.levels(output)
+    }
+    for rule in model.rules:
+        level = min(levels.get(target, 0.0) for target in rule.conclusions)
+        # `always` with a small weight is how a gap is closed.
+        if not reaches(rule.weight, level) and not isinstance(rule.condition, Always):
+            words = f"its weight {number_text(rule.weight)} is below the level {number_text(level)}"
+            yield (
+                rule,
+                f"{rule.label or 'this rule'} changes no choice: {words} that `decide` asks for",
+            )
 
 
 def _unused(model: Model) -> Iterator[tuple[Statement, str, tuple[str, str] | None]]:

@@ -12,13 +12,17 @@ from granular.audit.proof import spans
 from granular.audit.proof.level_sets import is_straight, level_set, turning_points
 from granular.audit.proof.spans import Spans
 from granular.induction.rounding import roundest_between
+from granular.language.tokens import spell
 from granular.model.conditions import Atom, Between, Comparison, TermIs, atoms
 from granular.model.model import Model
+from granular.model.names import listing, number_text
 from granular.model.statements import CategoricalInput, Input
 
 Value: TypeAlias = float | str | None
 Row: TypeAlias = dict[str, Value]
 Test: TypeAlias = Callable[[Row], bool]  # whether the engine confirms a row
+
+NOT_NEGATIVE: Spans = (0.0,)
 
 
 class Space:
@@ -51,6 +55,34 @@ class Space:
                     numbers = filter(math.isfinite, _numbers_of(atom, model))
                     found.setdefault(atom.variable, set()).update(numbers)
         return {name: sorted(numbers) for name, numbers in found.items()}
+
+    @cached_property
+    def unsigned(self) -> list[str]:
+        """Inputs that may be negative as declared, although no threshold suggests that they are."""
+        signed = {
+            atom.variable
+            for model in self._models
+            for atom in {atom for rule in model.rules for atom, _ in atoms(rule.condition)}
+            if isinstance(atom, TermIs | Comparison | Between) and _suggests_sign(atom, model)
+        }
+        return [
+            name
+            for name, valid in self.valid.items()
+            if name not in signed
+            and valid
+            and valid[0] <= -spans.LARGEST
+            and spans.common(valid, NOT_NEGATIVE)
+        ]
+
+    def negatives(self, row: Row) -> list[str]:
+        """The unsigned inputs that are below 0 in a row."""
+        return [name for name in self.unsigned if isinstance(x := row[name], float) and x < 0]
+
+    def floored(self, names: Iterable[str]) -> Space:
+        """The part of this space in which some inputs are 0 or above."""
+        part = Space(self._models)
+        part.valid |= {name: spans.common(self.valid[name], NOT_NEGATIVE) for name in names}
+        return part
 
     def scale(self, name: str, otherwise: float = 1.0) -> float:
         """The declared range, or else the stretch over which rules tell values apart."""
@@ -135,6 +167,26 @@ def some_value(declared: Input) -> Value:
     valid = valid_numbers(declared)
     candidates = (0.0, 1.0, declared.low, declared.high, declared.low + 1, declared.high - 1)
     return next((x for x in candidates if math.isfinite(x) and spans.contains(valid, x)), None)
+
+
+def floor_advice(model: Model, names: Sequence[str]) -> str:
+    """How to declare that inputs cannot be negative."""
+    first = model.inputs[names[0]]
+    assert not isinstance(first, CategoricalInput)
+    high = number_text(first.high) if math.isfinite(first.high) else ""
+    line = f"`input {spell(first.name)} in 0..{high}`" + " and so on" * bool(names[1:])
+    return f"if {listing(names)} cannot be negative, declare {line}"
+
+
+def _suggests_sign(atom: TermIs | Comparison | Between, model: Model) -> bool:
+    """Whether a test turns below 0, or sets negative numbers apart. A ramp turns at its centre."""
+    if isinstance(atom, Between):
+        return -math.inf < atom.low < 0 or atom.high < 0
+    if isinstance(atom, Comparison):
+        parts_signs = atom.spread > 0 or atom.operator in ("<", ">=")
+        return atom.value < 0 or (atom.value == 0 and parts_signs)
+    half = level_set(model.terms[atom.variable][atom.term].shape, 0.5, True)
+    return any(-math.inf < place < 0 for place in half) or not spans.common(half, NOT_NEGATIVE)
 
 
 def _numbers_of(atom: Atom, model: Model) -> Sequence[float]:

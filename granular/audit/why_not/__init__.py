@@ -48,6 +48,8 @@ def why_not(
     (Change(input='x', old=40.0, new=70.0),)
     """
     require_rules(rules)
+    if hasattr(target, "keys"):
+        raise GranularError("the row comes first and then the class: why_not(rules, row, 'yes')")
     model, clock = rules.model, Clock(time_limit)
     wanted = _find_class(model, cell_text(target))
     kept = {_find_input(model, name) for name in ([fixed] if isinstance(fixed, str) else fixed)}
@@ -59,7 +61,7 @@ def why_not(
 
     space, is_undecided = Space([model]), choice.status == "undecided"
     distance = Distance(space, values, kept, is_undecided)
-    found, doubt = nearest(rules, wanted, distance, clock)
+    found, doubt, floors = nearest(rules, wanted, distance, clock)
     obstacles = Obstacles(rules, explanation, wanted)
     result = replace(
         result,
@@ -67,6 +69,7 @@ def why_not(
         obstacles=obstacles.rules(found),
         find_out=most_telling(rules, space, explanation, wanted.output) if is_undecided else (),
         doubt=doubt,
+        floors=floors,
     )
     if found is None:
         return result

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Mapping
+from copy import copy
 
 from granular.audit.proof import spans
 from granular.audit.proof.encoding import Encoding, Term
@@ -24,6 +25,12 @@ class Distance:
             for name, value in origin.items()
             if isinstance(value, float)
         }
+
+    def within(self, space: Space) -> Distance:
+        """The same measure on a part of the space."""
+        part = copy(self)
+        part.space = space
+        return part
 
     def __call__(self, row: Row) -> float:
         return sum(self._of(name, row[name]) for name in self.origin)

@@ -33,8 +33,27 @@ _FIRST_REACH, _LAST_REACH = 0.02, 4.0  # of the distances that are tried before 
 
 def nearest(
     rules: RuleBase, target: ClassRef, distance: Distance, clock: Clock
+) -> tuple[Row | None, str | None, tuple[str, ...]]:
+    """The row if one is found, any reason to doubt that none is nearer, and the floored inputs.
+
+    An input that is unlikely to be negative gets a floor of 0 once a search takes it below. If no
+    row is found above the floors, the nearest of all is given.
+    """
+    space, floors = distance.space, tuple[str, ...]()
+    signed = space.negatives(distance.origin)
+    found = first = _nearest(rules, target, distance, clock)
+    while found[0] is not None:
+        below = [name for name in space.negatives(found[0]) if name not in (*signed, *floors)]
+        if not below:
+            return *found, floors
+        floors += tuple(below)
+        found = _nearest(rules, target, distance.within(space.floored(floors)), clock)
+    return *first, floors
+
+
+def _nearest(
+    rules: RuleBase, target: ClassRef, distance: Distance, clock: Clock
 ) -> tuple[Row | None, str | None]:
-    """The row, if one is found, and any reason to doubt that none is nearer."""
     descent = _Descent(rules, target, distance, clock)
     doubt = descent.run()
     if descent.best is None:

@@ -51,6 +51,7 @@ class WhyNot(Printable):
     scales: dict[str, float] = field(default_factory=dict)  # of the numbers that change
     after: Answer | None = None
     doubt: str | None = None  # why the change is not proven to be the smallest, or to be impossible
+    floors: tuple[str, ...] = ()  # inputs that the search kept at 0 or above, unless it failed to
 
     _drawn_by = "why_not.why_not_view"
 
@@ -70,6 +71,14 @@ class WhyNot(Printable):
             return None
         return self.values | {change.input: change.new for change in self.changes}
 
+    @property
+    def negatives(self) -> list[str]:
+        """Inputs that the change takes below 0, as no change was found that respects `floors`."""
+        changes = self.changes or ()
+        return [
+            n for n, _, new in changes if n in self.floors and isinstance(new, float) and new < 0
+        ]
+
     def to_dict(self) -> dict[str, Any]:
         """Plain data, in which the degree of a rival, rule or condition is [lower, upper]."""
         return self.answer.to_dict() | {
@@ -88,6 +97,8 @@ class WhyNot(Printable):
             "row": self.row,
             "distance": self.distance,
             "scales": self.scales,
+            "floors": list(self.floors),
+            "negatives": self.negatives,
             "after": self.after and self.after.to_dict(),
             "proven": self.proven,
             "doubt": self.doubt,
