@@ -6,10 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from granular.errors import DataError
-from granular.induction.hierarchy import find_output
+from granular.audit.evaluation.labels import label_columns, label_names
 from granular.model.model import Model
-from granular.model.names import NameIndex
 from granular.tables import declared_types, read_table
 
 
@@ -20,21 +18,10 @@ def read_labelled(
 
     Without `targets`, the labels are the columns named after an output or its labels, if any are.
     """
-    choices = [targets]
-    if not targets:
-        names = model.outputs if output is None else [find_output(model, output)]
-        declared = [model.outputs[name] for name in names]
-        choices = [list(each.classes) for each in declared if each.any_of]
-        choices += [[each.name] for each in declared]
+    choices = label_names(model, targets, output)
     types = declared_types(model)
     classes = tuple(name for each in model.outputs.values() for name in each.classes)
     for name in {name for names in choices for name in names} - model.used_inputs.keys():
         types["categories"][name] = classes
     table = read_table(path, file_rows=True, **types, **reading)
-    index = NameIndex(table.columns)
-    for columns in choices:
-        if all(found := [index.find(name) for name in columns]):
-            return table, table[list(dict.fromkeys(found))]
-    if absent := [name for name in targets if index.find(name) is None]:
-        raise DataError(f"the table has no column {absent[0]!r}{index.hint(absent[0])}")
-    return table, None
+    return table, label_columns(model, table, targets, output)

@@ -263,3 +263,12 @@ def test_a_class_that_a_fold_never_saw_counts_as_missed():
     frame = pd.DataFrame({"kind": y})
     found = cross_evaluate(granular.PrismClassifier(), frame, y, 2)
     assert found.classes["recall"].to_dict() == {"a": 1, "b": 1, "lone": 0}
+
+
+def test_the_labels_may_be_a_column_of_the_table():
+    (output,) = SIZES.model.outputs
+    expected = granular.evaluate(SIZES, X, Y).to_dict()
+    assert granular.evaluate(SIZES, X.assign(**{output.upper(): Y})).to_dict() == expected
+    assert granular.evaluate(SIZES, X.assign(truth=Y), "truth").to_dict() == expected
+    with pytest.raises(granular.DataError, match=r"no column 'truht'.*truth"):
+        granular.evaluate(SIZES, X.assign(truth=Y), "truht")

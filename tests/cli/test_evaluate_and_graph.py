@@ -86,3 +86,10 @@ def test_bad_input_is_refused(arguments, message):
     assert result.exit_code == 2
     assert message in result.stderr
     assert Path("a.rules").read_text() == RULES
+
+
+def test_figures_that_differ_from_the_tables_point_to_update():
+    assert "beside 1 rule differ" in run("evaluate", "a.rules", "a.csv").stderr
+    assert "differ" not in run("evaluate", "a.rules", "a.csv", "--update").stderr
+    assert not run("evaluate", "a.rules", "a.csv").stderr
+    assert not run("evaluate", "tags.rules", "a.csv").stderr

@@ -2,6 +2,7 @@
 
 from granular.audit.evaluation.comments import update_comments
 from granular.audit.evaluation.evaluating import cross_evaluate, evaluate
+from granular.audit.evaluation.labels import find_labels
 from granular.audit.evaluation.result import Evaluation
 
-__all__ = ["Evaluation", "cross_evaluate", "evaluate", "update_comments"]
+__all__ = ["Evaluation", "cross_evaluate", "evaluate", "find_labels", "update_comments"]

@@ -10,7 +10,7 @@ from pathlib import Path
 from granular.audit.evaluation.result import Evaluation
 from granular.errors import FileError, GranularError, RulesError
 from granular.files import StrPath, decode, replacing
-from granular.language.figures import with_figures
+from granular.language.figures import with_figures, without_figures
 from granular.language.scanner import scan, split_lines
 from granular.language.tokens import tokenize
 from granular.model.statements import Layout, Rule
@@ -48,6 +48,17 @@ def update_comments(path: StrPath, evaluation: Evaluation) -> int:
         with replacing(path) as file:
             file.write((_BOM * text.startswith(_BOM) + body).encode(encoding))
     return changed
+
+
+def other_figures(evaluation: Evaluation) -> int:
+    """How many rules have figures beside them that are not those of the evaluation."""
+    rules = {rule.layout.line: rule for rule in evaluation.rulebase.model.rules}
+    found = 0
+    for _, figures in evaluation.rules.iterrows():
+        rule = rules[figures["line"]]
+        old, new = rule.layout.beside, with_figures(rule, figures.covered, figures.correct)
+        found += without_figures(old) != old and new.layout.beside != old
+    return found
 
 
 def _same_rules(text: str, path: str, evaluation: Evaluation) -> dict[int, Rule]:

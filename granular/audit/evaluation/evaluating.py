@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from granular.audit.evaluation.answers import Answers
+from granular.audit.evaluation.labels import find_labels
 from granular.audit.evaluation.report import finest_scores, report, right_classes
 from granular.audit.evaluation.result import Evaluation, Folds
 from granular.audit.evaluation.rule_scores import rule_scores
 from granular.audit.evaluation.truth import output_for, read_truth
 from granular.engine.columns import Columns, as_frame
 from granular.engine.rows import Invalid, Leniency
+from granular.errors import DataError
 from granular.induction.finest import finest_granule
 from granular.rulebase import RuleBase, require_rules
 
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 def evaluate(
     rules: RuleBase,
     X: Any,
-    y: Any,
+    y: Any = None,
     *,
     output: str | None = None,
     separator: str | None = None,
@@ -38,7 +40,8 @@ def evaluate(
     """Score the rules against true labels. Rows without a label are set aside.
 
     y: a label for each row, in the same order. For an `any of` output, a 0/1 column for each
-        label, or one column that lists labels with a `separator`.
+        label, or one column that lists labels with a `separator`. Or the name of a column of X;
+        by default, the column named like the output.
     output: which one to score, if the rules have several and `y` does not tell.
     guess: score the one class that a guess gives to ties, unmatched and undecided rows.
     finest: also score `finest_granule` at this threshold.
@@ -50,7 +53,10 @@ def evaluate(
     """
     require_rules(rules)
     model, leniency = rules.model, Leniency(invalid, guess)
-    frame, output = as_frame(model, X), output_for(model, y, output)
+    frame = as_frame(model, X)
+    if (y := find_labels(model, frame, y, output)) is None:
+        raise DataError("no column is named like the rules' output; give the true labels as y")
+    output = output_for(model, y, output)
     truth = read_truth(model, output, y, frame.index, separator)
     frame = frame if truth.labelled.all() else frame[truth.labelled]
     answers = Answers.blank(model, output, len(frame))

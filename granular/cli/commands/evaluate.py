@@ -51,6 +51,7 @@ def command(
 ) -> None:
     """Score rules against a labelled table: in all, and for each class, level and rule."""
     from granular.audit.evaluation import evaluate, update_comments
+    from granular.audit.evaluation.comments import other_figures
     from granular.cli.labelled_table import read_labelled
     from granular.loading import load
     from granular.model.names import count
@@ -64,3 +65,8 @@ def command(
         changed = count(update_comments(path, found), "comment")
         print_note(f"Updated {changed} in {path}.")
     print_json(found.to_dict()) if as_json else print_view(found)
+    if not update and not as_json and (stale := other_figures(found)):
+        print_note(
+            f"The figures beside {count(stale, 'rule')} differ from this table's; "
+            "--update would replace them."
+        )
