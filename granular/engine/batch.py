@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from granular.engine import choosing
-from granular.engine.blocks import Blocks, Floats
+from granular.engine.blocks import Blocks, Floats, fresh_array
 from granular.engine.evaluator import Chooser, Evaluator
 from granular.engine.pace import pace
 from granular.engine.probe import Probe
@@ -32,7 +32,7 @@ class Choices(NamedTuple):
 
 def evaluate(probe: Probe, columns: Blocks, n_jobs: int | None, both: bool = False) -> Floats:
     """(gates, rows) of lower bounds, followed if `both` by as many of upper bounds."""
-    out = np.empty((len(probe.gates) * (1 + both), columns.rows))
+    out = fresh_array(len(probe.gates) * (1 + both), columns.rows, n_jobs)
     columns.map_rows(
         lambda rows: probe.fill_from(columns, rows, out[:, rows.start : rows.stop]), n_jobs
     )
@@ -44,7 +44,7 @@ def decide(
 ) -> tuple[Floats, list[Choices]]:
     """The degrees (results, rows), and the choices of each output."""
     count, rows = len(evaluator.names), columns.rows
-    degrees = np.empty((count, rows))
+    degrees = fresh_array(count, rows, n_jobs)
     choices = [
         Choices(np.empty((len(chooser.classes), rows), np.int8), np.empty(rows, np.int8))
         for chooser in evaluator.choosers
@@ -56,13 +56,13 @@ def decide(
         evaluator.results.fill_from(columns, some, bounds)
         degrees[:, span] = bounds[:count]
         for chooser, (marks, status) in zip(evaluator.choosers, choices, strict=True):
-            marks[:, span], status[span] = _choose(chooser, bounds[:count], bounds[count:], guess)
+            marks[:, span], status[span] = choose(chooser, bounds[:count], bounds[count:], guess)
 
     columns.map_rows(work, n_jobs, width=2 * count)
     return degrees, choices
 
 
-def _choose(chooser: Chooser, lower: Floats, upper: Floats, guess: bool) -> Choices:
+def choose(chooser: Chooser, lower: Floats, upper: Floats, guess: bool) -> Choices:
     lower, upper = lower[chooser.span], upper[chooser.span]
     marks, status = np.zeros(lower.shape, np.int8), np.empty(lower.shape[1], np.int8)
     if pace.interprets(_STEPS_A_CHOICE * lower.size):

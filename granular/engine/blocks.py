@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import mmap
 import os
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
+from threading import Thread
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -24,6 +27,7 @@ Work: TypeAlias = Callable[[int, Floats, bool], Result]  # first row, block, whe
 # A block should stay in cache, yet have enough rows to be worth handling its columns in Python.
 _CELLS_A_BLOCK, _USUAL_ROWS, _MOST_CELLS = 2**17, 2**14, 2**20
 _MOST_HELD = 2**22  # values that the work on one block may hold
+_WORTH_TOUCHING = 2**22  # values
 
 
 class Blocks(ABC):
@@ -77,14 +81,44 @@ class EncodedRows(Blocks):
 
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
     """The results in order. If several items fail, the first one's error is raised."""
-    if min(threads, len(items)) <= 1:
-        return [work(item) for item in items]
-    # A pool for each call, since one that is kept would not survive a fork.
-    pool = ThreadPoolExecutor(threads)
+    waiting = deque(enumerate(items))
+    results: dict[int, Result] = {}
+    failures: dict[int, Exception] = {}
+
+    def drain() -> None:
+        with suppress(IndexError):  # nothing is left
+            while not failures:
+                position, item = waiting.popleft()
+                try:
+                    results[position] = work(item)
+                except Exception as error:
+                    failures[position] = error
+
+    # A pool that is kept would not survive a fork, and a new one would leave this thread idle.
+    helpers = [Thread(target=drain) for _ in range(min(threads, len(items)) - 1)]
     try:
-        return list(pool.map(work, items))
+        for helper in helpers:
+            helper.start()
+        drain()
     finally:
-        pool.shutdown(cancel_futures=True)
+        waiting.clear()
+        for helper in filter(Thread.is_alive, helpers):
+            helper.join()
+    if failures:
+        raise failures[min(failures)]
+    return [results[position] for position in range(len(items))]
+
+
+def fresh_array(lines: int, rows: int, n_jobs: int | None) -> Floats:
+    """An empty array for threads to fill. Each first touches its own part of the memory.
+
+    Else they would wait for the same pages, which the system clears on first use.
+    """
+    array, threads = np.empty((lines, rows)), thread_count(n_jobs)
+    if threads > 1 and array.size >= _WORTH_TOUCHING:
+        parts = np.array_split(array.reshape(-1)[:: mmap.PAGESIZE // array.itemsize], threads)
+        in_threads(lambda part: part.fill(0.0), parts, threads)
+    return array
 
 
 def thread_count(n_jobs: int | None) -> int:

@@ -1,6 +1,7 @@
 """Tables that the compiled kernel reads where they lie, and programs of many rules."""
 
 import math
+import time
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from naive import Naive
 from random_rules import random_rows, random_rules
 
 import granular
+from granular.engine.blocks import in_threads
 from granular.engine.native import Addresses
 from granular.engine.pace import pace
 
@@ -123,3 +125,15 @@ def test_many_columns_of_one_array_are_found_by_name_whatever_else_the_frame_has
     odd = pd.Categorical.from_codes([0] * 70, pd.Index(["\udcff"], dtype=object))
     for held in (frame, frame.assign(other=odd)):
         np.testing.assert_array_equal(rules.degrees(held), values[:, :0:-1])
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_threads_keep_the_order_of_results_and_raise_the_earliest_error(threads):
+    assert in_threads(lambda n: n * n, range(50), threads) == [n * n for n in range(50)]
+
+    def failing(n):
+        time.sleep(0.02 if n == 7 else 0)
+        return [][n] if n == 7 else 1 // (n - 8)
+
+    with pytest.raises(IndexError):
+        in_threads(failing, range(50), threads)

@@ -149,7 +149,7 @@ class Blends:
         degrees = np.array([self._degree(Degree(each, "full")) for each in side.model.results])
         lower, upper = np.ascontiguousarray(degrees.swapaxes(0, 1))
         chooser = side.choosers[output]
-        return _by_name(chooser.classes, batch._choose(chooser, lower, upper, False).chosen, names)
+        return _by_name(chooser.classes, batch.choose(chooser, lower, upper, False).chosen, names)
 
     def _highest(self, parts: Sequence[Floats]) -> Floats:
         return reduce(np.maximum, parts) if parts else np.zeros((2, len(self._rows)))
