@@ -44,6 +44,7 @@ CATEGORY, POINTS, BELL, PI_CURVE = range(15, 19)  # a row at a time
 NOT, MAX, VERY, SOMEWHAT, PRODUCT, LUKASIEWICZ, PROBABILISTIC_SUM, BOUNDED_SUM = range(19, 27)
 ADD, SUBTRACT, MULTIPLY, DIVIDE = range(27, 31)
 
+NONE_UNKNOWN = -1.0  # in place of that degree, in a program for complete rows
 SCRATCH = 2  # the first slots belong to the kernel
 MOST_RULES = 1024  # in one RAISE
 # The queue's three parts: rules that fire on few rows, those rows, and rules that fire on many.
@@ -221,7 +222,7 @@ def _trapezoid(slots: Matrix, source: int, target: int, p: Vector, at: int, coun
         height = where(x[i] < top, x[i] - foot, end - x[i])
         out[i] = least(most(height / where(x[i] < top, left, right), 0.0), 1.0)  # 0 for NaN
         word |= marks(height, i)
-    if unknown:
+    if unknown > 0.0:
         _where_unknown(x, unknown, out, count)
         return _mark(out, count)
     return word
@@ -272,7 +273,8 @@ def _fuzzify(
         for i in range(count):
             if values[i] == values[i]:
                 cells[i] = _one_row(shape, values[i], p, at + 1)
-    _where_unknown(x, unknown, out, count)
+    if unknown != NONE_UNKNOWN:
+        _where_unknown(x, unknown, out, count)
 
 
 def _decay(x: Vector, scale: Vector, count: int) -> None:

@@ -110,7 +110,7 @@ class _Assembler:
             operation, numbers = self._categories(gate)
         else:
             operation, numbers = getattr(kernel, gate.op.name), ()
-        unknown = gate.op is Op.MISSING or value & 1
+        unknown = kernel.NONE_UNKNOWN if self._exact else gate.op is Op.MISSING or value & 1
         return Instruction(operation, (value, *sources), (unknown, *numbers))
 
     def _categories(self, gate: Gate) -> tuple[int, Sequence[float]]:

@@ -291,7 +291,9 @@ def test_a_label_may_start_with_a_command(session):
     assert "Check age: if" in Path("satisfaction.rules").read_text()
 
 
-@pytest.mark.parametrize("line", ["check --strict", "clear age", "evaluate --guess"])
+@pytest.mark.parametrize(
+    "line", ["check --level 0.9", "check other.rules", "clear age", "evaluate --guess"]
+)
 def test_what_a_command_would_pass_over_is_refused(line, session):
     result = piped(line)
     assert result.exit_code == 2 and f"error: {line.split()[0]} " in result.stderr
@@ -316,3 +318,9 @@ def test_a_row_also_gives_its_number_in_the_file(say):
     assert "row 4 of the file" in say(
         "load contact-lenses.rules", "table contact-lenses.csv", "row 3"
     )
+
+
+def test_check_and_diff_take_their_flags(session):
+    assert piped("input spare\nsave\ncheck --all").exit_code == 0
+    assert piped("check --strict").exit_code == 1
+    assert piped("diff satisfaction.rules --all\ndiff --all").exit_code == 0

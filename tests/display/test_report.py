@@ -181,3 +181,10 @@ def test_an_input_counts_the_rules_that_read_it_through_a_let():
     rules = granular.parse("input a\nlet twice = 2 * a\noutput y: big\nif twice > 1 then big")
     listed = outline.variables(rules, None, STRICT)["variables"]
     assert {each["name"]: each["uses"] for each in listed} == {"a": 1, "twice": 1}
+
+
+def test_the_labels_are_found_by_the_outputs_name():
+    rules = granular.parse("input a\noutput y: big\nif a > 1 then big")
+    table = pd.DataFrame({"a": [0, 2], "y": "big"})
+    assert granular.report(rules, table).evaluation is not None
+    assert granular.report(rules, table[["a"]]).evaluation is None

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from dataclasses import replace
+
 import granular
 from granular.cli.output import print_view
 from granular.cli.repl.asking import find_name
@@ -11,12 +14,13 @@ from granular.cli.repl.session import Session
 from granular.errors import GranularError
 
 
-def check(session: Session, _line: Line) -> None:
+def check(session: Session, line: Line) -> None:
+    from granular.display.findings import findings_view
     from granular.display.progress import progress_bar
 
     with progress_bar("Checking") as progress:
-        findings = granular.check(session.rules, progress=progress)
-    print_view(findings)
+        findings = granular.check(session.rules, strict="--strict" in line.words, progress=progress)
+    print_view(findings_view(findings, "--all" in line.words))
     session.check_failed |= not findings.passed
 
 
@@ -29,13 +33,16 @@ def why_not(session: Session, line: Line) -> None:
 
 
 def diff(session: Session, line: Line) -> None:
-    old = granular.load(line.path) if line.rest else session.workspace.as_on_disk().rules
+    from granular.display.diff import diff_view
+
+    rest, everything = re.subn(r"(^|\s)--all(?!\S)", "", line.rest)
+    path = replace(line, rest=rest.strip()).path
+    old = granular.load(path) if path else session.workspace.as_on_disk().rules
     table = frame(session) if session.table_arguments else None
-    print_view(granular.diff(old, session.rules, table))
+    print_view(diff_view(granular.diff(old, session.rules, table), bool(everything)))
 
 
 def evaluate(session: Session, line: Line) -> None:
     rules, table = session.rules, frame(session)
-    names = split_words(line.rest, ",") or list(rules.model.outputs)[-1:]
-    labels = table[[find_name(name, list(table.columns), "column") for name in names]]
-    print_view(granular.evaluate(rules, table, labels))
+    names = [find_name(n, list(table.columns), "column") for n in split_words(line.rest, ",")]
+    print_view(granular.evaluate(rules, table, table[names] if names else None))

@@ -61,8 +61,12 @@ COMMANDS = {
     "clear": Command("", "Forget all the values.", asking.clear),
     "show": Command("", "Print the rules.", asking.show),
     "relevance": Command("", "Show the features that each class's rules use.", asking.relevance),
-    "check": Command("", "Run the tests, and look for gaps and conflicts.", auditing.check),
-    "diff": Command("[FILE]", "Compare with the saved rules, or with a file.", auditing.diff),
+    "check": Command(
+        "[--strict] [--all]", "Run the tests, and look for gaps and conflicts.", auditing.check
+    ),
+    "diff": Command(
+        "[FILE] [--all]", "Compare with the saved rules, or with a file.", auditing.diff
+    ),
     "add": Command("STATEMENT", "The same as typing the statement.", changing.add),
     "replace": Command("RULE if ...", "Put another rule in a rule's place.", changing.replace),
     "drop": Command("RULE", "Remove a rule, or a let, term or decide.", changing.drop),
@@ -82,7 +86,7 @@ COMMANDS = {
     "quit": Command("", "Leave; so does Ctrl-D.", changing.leave),
 }
 _ALIASES = {"exit": "quit", "q": "quit", "?": "help", "explain": "why", "rules": "show"}
-_WITHOUT_OPTIONS = ("check", "diff", "evaluate")  # unlike the commands of the same name
+_FEWER_OPTIONS = ("check", "diff", "evaluate")  # than the commands of the same name
 VERBS = {*COMMANDS, *_ALIASES}
 
 
@@ -127,8 +131,12 @@ def _dispatch(session: Session, typed: str) -> None:
 
 
 def _refuse_extras(verb: str, line: Line) -> None:
-    """An option that was passed over, such as `check --strict`, would give a false answer."""
-    if verb in _WITHOUT_OPTIONS and any(word.startswith("--") for word in line.rest.split()):
-        raise GranularError(f"{verb} has no options here; save, and run `granular {verb}`")
-    if line.rest and not COMMANDS[verb].usage:
-        raise GranularError(f"{verb} takes nothing after it, not {line.rest[:40]!r}")
+    """A word that was passed over, such as `check --level 0.9`, would give a false answer."""
+    usage = COMMANDS[verb].usage
+    for word in line.rest.split():
+        if f"[{word}]" in usage:
+            continue
+        if verb in _FEWER_OPTIONS and word.startswith("--"):
+            raise GranularError(f"{verb} has no {word[:40]} here; save, and run `granular {verb}`")
+        if not usage or usage.startswith("[--"):
+            raise GranularError(f"{verb} takes nothing such as {word[:40]!r}")

@@ -9,7 +9,7 @@ from typing import Any
 
 from granular import __version__
 from granular.audit.check import TIME_LIMIT, check
-from granular.audit.evaluation import Evaluation, evaluate
+from granular.audit.evaluation import Evaluation, evaluate, find_labels
 from granular.audit.findings import Findings
 from granular.display.report import outline, results
 from granular.display.report.markup import render
@@ -61,7 +61,8 @@ def report(
     """One HTML page for a reviewer, which needs no network and holds no script.
 
     X: a table, for histograms and the relations between classes.
-    y: its true labels, for an evaluation. `output`, `separator` and `guess` are as in `evaluate`.
+    y: its true labels, for an evaluation; by default the column named after the output, if any.
+    `output`, `separator` and `guess` are as in `evaluate`.
     rows: explain this many right and this many wrong rows. Only then does the page hold any row.
     time_limit: the seconds that `check` may take.
 
@@ -81,7 +82,7 @@ def report(
     if frame is not None and not frame.index.is_unique:
         frame = frame.reset_index(drop=True)  # so that a row's name finds one row
     leniency, evaluation, explained, answers = Leniency(invalid, guess), None, [], []
-    if y is not None:
+    if frame is not None and (y := find_labels(model, frame, y, output)) is not None:
         evaluation = evaluate(
             rules, frame, y, output=output, separator=separator, guess=guess, invalid=invalid
         )
