@@ -11,6 +11,7 @@ from dataclasses import replace
 import ferrifuzz
 import fuzzytool
 import numpy as np
+import pandas as pd
 import workloads
 from workloads import TERMS, seconds
 
@@ -50,10 +51,20 @@ def ferrifuzz_system(load):
     return system
 
 
+def second_core(rules, frame):
+    """On five times the rows, since waking a core takes a millisecond or two."""
+    longer = pd.concat([frame] * 5, ignore_index=True)
+    turns = [
+        [seconds(functools.partial(rules.degrees, longer, n_jobs=jobs), 2) for jobs in (1, 2)]
+        for _ in range(4)
+    ]
+    one, two = np.min(turns, axis=0)
+    return one / two
+
+
 def table(name, rules, frame, system=None):
     ours = len(frame) / seconds(lambda: rules.degrees(frame, n_jobs=1))
-    threaded = len(frame) / seconds(lambda: rules.degrees(frame, n_jobs=2))
-    line = f"{name:24} {ours:12,.0f} {threaded / ours:8.2f}x"
+    line = f"{name:24} {ours:12,.0f} {second_core(rules, frame):8.2f}x"
     if system is not None:
 
         def firing(count):
