@@ -15,6 +15,7 @@ from scipy.special import rel_entr
 from granular.errors import DataError
 from granular.induction.label_columns import likely_separator, read_ticks, split_labels
 from granular.induction.spikes import suspicious_spikes
+from granular.model.model import Model
 from granular.model.names import NameIndex, listing
 from granular.model.statements import Exclusive
 from granular.rulebase import RuleBase
@@ -77,7 +78,7 @@ def table_notes(table: TrainingTable, declared_missing: Collection[str]) -> Iter
         )
 
 
-def rule_notes(rules: RuleBase, table: TrainingTable) -> Iterator[str]:
+def rule_notes(rules: RuleBase, table: TrainingTable, doubt_chance: bool) -> Iterator[str]:
     """What would surprise someone who goes on to use the rules on rows like these."""
     model, columns = rules.model, NameIndex(table.X.columns)
     if absent := [name for name in model.inputs if columns.find(name) is None]:
@@ -90,21 +91,21 @@ def rule_notes(rules: RuleBase, table: TrainingTable) -> Iterator[str]:
         yield "Learned rules may break the 'exclusive' lines; `granular check` will tell."
     if len(model.outputs) != 1 or next(iter(model.outputs.values())).any_of:
         return
-    status = rules.classify(_some_rows(table.X), guess=True).status
-    shares = status.value_counts(normalize=True).drop("ok", errors="ignore")
+    answers = rules.classify(_some_rows(table.X), guess=True)
+    shares = answers.status.value_counts(normalize=True).drop("ok", errors="ignore")
     if shares.sum() >= _WORTH_A_NOTE:
         found = ", ".join(
             f"{share:.0%} {status}" for status, share in shares.items() if share >= 0.005
         )
         yield f"On this table the rules leave {found}; --guess gives those rows a class too."
+    if doubt_chance and _may_be_chance(model, table, answers.best):
+        yield "Rules this long can fit random labels as well; --cv 5 tests them on new rows."
 
 
-def may_be_chance(rules: RuleBase, table: TrainingTable) -> bool:
+def _may_be_chance(model: Model, table: TrainingTable, best: pd.Series) -> bool:
     """Whether the rules take more nats to state than they tell about the labels."""
-    model = rules.model
     if not isinstance(table.y, pd.Series) or model.granules:
         return False
-    best = rules.classify(_some_rows(table.X), guess=True).best
     joint = pd.crosstab(best.to_numpy(), _some_rows(table.y).to_numpy(), normalize=True).to_numpy()
     independent = np.outer(joint.sum(axis=1), joint.sum(axis=0))
     told = len(table.y) * rel_entr(joint, independent).sum()

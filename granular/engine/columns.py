@@ -134,9 +134,10 @@ class Columns(Blocks):
                 self._tables[column].take(cells[start:stop], out=values, mode="wrap")
                 continue
             values[:] = cells[start:stop]
-            for code in self._declared[column].missing:
-                if not isinstance(code, str):
-                    values[values == code] = np.nan
+            declared = self._declared[column]
+            assert isinstance(declared, NumericInput)  # categories always have a table
+            for code in declared.number_codes:
+                values[values == code] = np.nan
         low, high = self._ranges
         # Both are NaN for a column with a missing cell, which then fails the comparisons.
         plain = (block.min(axis=1, initial=np.inf) >= low) & (

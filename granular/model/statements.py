@@ -44,6 +44,11 @@ class NumericInput(Statement):
     high: float = math.inf
     missing: tuple[float | str, ...] = ()
 
+    @property
+    def number_codes(self) -> list[float]:
+        """The codes for "not measured" that are numbers, not words."""
+        return [code for code in self.missing if not isinstance(code, str)]
+
 
 @dataclass(frozen=True, slots=True)
 class CategoricalInput(Statement):

@@ -30,13 +30,13 @@ class NumberReader:
 
     def __init__(self, declared: NumericInput) -> None:
         self.declared = declared
-        self.number_codes = [code for code in declared.missing if not isinstance(code, str)]
+        self._number_codes = declared.number_codes
         words = {loose_key(code) for code in declared.missing if isinstance(code, str)}
         self._word_codes = words | MISSING_MARKERS
 
     def __call__(self, cell: object) -> float:
         number = cell if type(cell) is float else self._number(cell)
-        if number in self.number_codes or math.isnan(number):
+        if number in self._number_codes or math.isnan(number):
             return math.nan
         if math.isinf(number):
             raise InvalidValue(f"{number} is not a finite number")

@@ -156,7 +156,7 @@ class Space:
 def valid_numbers(declared: Input) -> Spans:
     """A numeric input's range, less the codes that mean "not measured"."""
     assert not isinstance(declared, CategoricalInput)
-    codes = [(code, spans.after(code)) for code in declared.missing if not isinstance(code, str)]
+    codes = [(code, spans.after(code)) for code in declared.number_codes]
     within = spans.closed(declared.low, declared.high)
     return spans.common(within, spans.complement(spans.union(codes)))
 

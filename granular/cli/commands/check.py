@@ -6,7 +6,7 @@ import sys
 
 import rich_click as click
 
-from granular.cli.output import json_option, print_error, print_json
+from granular.cli.output import BAD_INPUT, CHECK_FAILED, json_option, print_error, print_json
 from granular.cli.proof_options import all_option, time_limit_option
 
 
@@ -63,4 +63,4 @@ def command(
         # Lines stay whole, for editors that parse them and for pasting.
         console().print(findings_view(findings, everything), soft_wrap=True)
     if unreadable or not findings.passed:
-        sys.exit(2 if unreadable else 1)
+        sys.exit(BAD_INPUT if unreadable else CHECK_FAILED)

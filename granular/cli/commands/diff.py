@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import rich_click as click
 
-from granular.cli.output import invalid_option, json_option, print_json, print_view
+from granular.cli.output import CHECK_FAILED, invalid_option, json_option, print_json, print_view
 from granular.cli.proof_options import all_option, time_limit_option
 from granular.cli.table_options import table_options
 
@@ -55,4 +55,4 @@ def command(
         result = diff(old, new, table, invalid=invalid, time_limit=time_limit)
     print_json(result.to_dict()) if as_json else print_view(diff_view(result, everything))
     if check and not result.same:
-        sys.exit(1)
+        sys.exit(CHECK_FAILED)

@@ -71,7 +71,6 @@ def command(
         require_own_format(output)
     with progress_bar("Reading"):
         from granular.cli.learn_table import (
-            may_be_chance,
             read_learning_table,
             rule_notes,
             split_missing,
@@ -94,12 +93,10 @@ def command(
         print_note(note)
     with progress_bar("Learning") as progress:
         rules: RuleBase = learner.fit(table.X, table.y, progress=progress).rulebase_
-    for note in rule_notes(rules, table):
-        print_note(note)
     # The other methods keep all noise by design, and an expert's rules were not fitted here.
     searched = options["method"] == "compact" and options["start"] is None
-    if searched and not (cv or curve) and may_be_chance(rules, table):
-        print_note("Rules this long can fit random labels as well; --cv 5 tests them on new rows.")
+    for note in rule_notes(rules, table, doubt_chance=searched and not (cv or curve)):
+        print_note(note)
     if absent := getattr(learner, "absent_", None):
         print_note(f"The granules list {listing(absent)}, which no row has.")
     if output is not None:

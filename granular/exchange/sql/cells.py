@@ -38,7 +38,7 @@ def _number(steps: Steps, cell: str, declared: NumericInput) -> Cell:
     # Other text becomes infinite, and so is invalid along with all that is out of range.
     unreadable = f"CASE WHEN {is_marker} THEN NULL ELSE {dialect.infinity} END"
     number = steps.column(Sql(f"COALESCE({dialect.as_number(cell)}, {unreadable})"))
-    codes = [code for code in declared.missing if not isinstance(code, str)]
+    codes = declared.number_codes
     uncoded = f"{{0}} NOT IN ({', '.join(map(dialect.number, codes))}) AND " if codes else ""
     limits = [
         f"{{0}} {sign}= {dialect.number(end)}" if abs(end) <= largest else f"{{0}} {sign} {beyond}"
