@@ -146,6 +146,19 @@ def test_blame_falls_on_a_rule_whose_term_changed_or_on_decide():
     ]
 
 
+def test_new_operators_are_blamed_for_what_they_alone_do():
+    rules = "p: if x > 5 ± 5 and z > 5 ± 5 then a\nq: always b with {}\n"
+    old, new = rules.format(0.4), rules.format(0.45) + "operator and = product"
+    found = diff(old, new, [[6, 6], [6.5, 6.5], [9, 9]]).groups
+    assert [(g.cause.name, g.rows) for g in found] == [("operators", (0,)), ("q", (1,))]
+
+
+def test_blame_survives_edits_that_would_form_a_cycle_together():
+    old = "p: if x > 1 then a\nq: if y is a then b with 0.5"
+    (group,) = diff(old, "r: if z > 1 then b\ns: if y is b then a with 0.4", [[2, 2]]).groups
+    assert (group.old, group.new, group.cause.name) == ("a", "b", "p")
+
+
 def test_choices_are_not_called_the_same_when_an_output_has_no_counterpart():
     old = granular.parse("input x\noutput o: a, b\nif x > 1 then a")
     new = granular.parse("input x\noutput p: a, b\noutput q: c\nif x > 1 then b")

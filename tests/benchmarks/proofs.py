@@ -68,6 +68,18 @@ def time_diff(name, rules):
         print(f"diff     {name}, {words}: {wall:.2f} s ({cpu:.2f} s CPU), same={result.same}")
 
 
+def time_blame(name, rules, rows):
+    """The rows that change when every third rule is halved, without the search for a proof."""
+    statements = [
+        replace(each, weight=each.weight / 2) if isinstance(each, Rule) and k % 3 == 0 else each
+        for k, each in enumerate(rules.model.statements)
+    ]
+    other = granular.RuleBase.from_statements(statements)
+    result, _, cpu = timed(lambda: granular.diff(rules, other, rows, time_limit=1e-9))
+    changed = sum(len(group.rows) for group in result.groups)
+    print(f"blame    {name}, {changed:,} of {len(rows):,} rows change: {cpu:.2f} s CPU")
+
+
 def time_evaluate(name, rules, X, y):
     """The peer classifies, then takes scikit-learn's tables and AUCs, without intervals."""
 
@@ -109,6 +121,7 @@ def main():
     rows = medium.rows(100_000)
     labels = "c" + (rows["x0"] // 15).astype(int).astype(str)
     time_evaluate("generated trapezoids", cases["generated trapezoids"][0], rows, labels)
+    time_blame("generated trapezoids", cases["generated trapezoids"][0], rows)
     if not arguments.quick:
         rules = granular.parse(workloads.large().text())
         time_check("generated trapezoids", rules)

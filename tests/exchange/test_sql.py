@@ -11,7 +11,7 @@ from random_rules import random_rows, random_rules
 import granular
 from granular.language.tokens import quote
 
-SEEDS = range(int(os.environ.get("GRANULAR_TEST_SEEDS", 25)))
+SEEDS = range(int(os.environ.get("GRANULAR_SEEDS", 25)))
 AWKWARD = [
     'a"; drop table data; --', "it's", "select", "flow rate", "आयु", "back\\slash", "50%", "{0}",
     "a.b", "/* c", "two\nlines", "t", "value", "result", "?", "$1", "a|b", "step_1", " lead", "*",

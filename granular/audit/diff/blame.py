@@ -14,6 +14,8 @@ from granular.audit.diff.edits import RulePair, decision_name, rule_edit
 from granular.audit.diff.result import Edit, Example, Group
 from granular.engine.columns import as_frame
 from granular.engine.rows import Leniency
+from granular.model.model import Model
+from granular.model.statements import Operator
 from granular.rulebase import RuleBase
 
 _MOST_VALUES = 2**22  # strengths in memory at once
@@ -26,6 +28,7 @@ def changed_rows(
     """How many rows there are, the groups of those that change, the largest first, and one row."""
     frame, models = as_frame(old.model, data), (old.model, new.model)
     whole = [Side(rules, frame, leniency) for rules in (old, new)]
+    start = _with_operators(old, new.model)
     step = max(1, _MOST_VALUES // max(1, len(pairs)))
     edits = [*(rule_edit(*models, pair) for pair in pairs), Edit("granules", "", "")]
     rows: dict[tuple[Edit, str, str, str], list[Any]] = {}
@@ -35,32 +38,39 @@ def changed_rows(
         names = list(dict.fromkeys(name for m, o in both for name in m.outputs[o].classes))
         has_decide = any(output in model.decisions for model, output in both)
         choice = decision_name(new.model, outputs[1]) if has_decide else f"output {outputs[1]}"
-        causes = [*edits, Edit(choice, "", "")]
+        causes = [*edits, Edit(choice, "", ""), Edit("operators", "", "")]
         before, after = (s.chosen(o, names) for s, o in zip(whole, outputs, strict=True))
         moved = np.flatnonzero((before != after).any(axis=0))
         plainness[moved] |= 1 + 2 * (before[:, moved].any(axis=0) & after[:, moved].any(axis=0))
-        for start in range(0, len(moved), step):
-            some = moved[start : start + step]
-            sides = [Side(rules, frame.iloc[some], leniency) for rules in (old, new)]
-            blends = Blends(sides, pairs, outputs)
-            blamed = _blamed(blends, names, (before[:, some], after[:, some]))
-            was, now = (s.outcomes(o) for s, o in zip(sides, outputs, strict=True))
-            for label, edit, *move in zip(
-                frame.index[some].tolist(), blamed.tolist(), was, now, strict=True
-            ):
-                rows.setdefault((causes[edit], outputs[1], move[0], move[1]), []).append(label)
+        was, now = (s.outcomes(o, moved) for s, o in zip(whole, outputs, strict=True))
+        blamed: list[int] = []
+        for first in range(0, len(moved), step):
+            some = frame.iloc[moved[first : first + step]]
+            sides = [Side(rules, some, leniency) for rules in (start, new)]
+            ends = [s.chosen(o, names) for s, o in zip(sides, outputs, strict=True)]
+            blamed += _blamed(Blends(sides, pairs, outputs), names, ends).tolist()
+        for label, edit, *move in zip(frame.index[moved].tolist(), blamed, was, now, strict=True):
+            rows.setdefault((causes[edit], outputs[1], move[0], move[1]), []).append(label)
     groups = (Group(*key, tuple(labels)) for key, labels in rows.items())
     example = _example(old, new, frame.iloc[[int(plainness.argmax())]], leniency) if rows else None
     return len(frame), tuple(sorted(groups, key=lambda group: -len(group.rows))), example
 
 
-def _blamed(blends: Blends, names: Sequence[str], ends: tuple[Flags, Flags]) -> Rows:
+def _with_operators(rules: RuleBase, other: Model) -> RuleBase:
+    if rules.model.operators == other.operators:
+        return rules
+    kept = (each for each in rules.model.statements if not isinstance(each, Operator))
+    return RuleBase(Model((*kept, *other.all(Operator))))
+
+
+def _blamed(blends: Blends, names: Sequence[str], ends: Sequence[Flags]) -> Rows:
     """For each row, the edit that does most to it when that alone is undone, or alone is made.
 
-    Where none does anything alone, edits are made in turn until one gives the new choice.
+    Where none does anything alone, edits are made in turn until one gives the new choice. A
+    row whose two ends agree was moved by the operators, which come after all other edits.
     """
-    count, best = len(blends.reach), np.zeros(ends[0].shape[1], np.int8)
-    blamed = np.full(len(best), count - 1)
+    count, by_operators = len(blends.reach), (ends[0] == ends[1]).all(axis=0)
+    best, blamed = _DECISIVE * by_operators, count - 1 + by_operators
 
     def gives(made: list[bool], rows: Rows) -> list[Flags] | None:
         """Where the choice is the old one, and where it is the new."""
@@ -80,7 +90,7 @@ def _blamed(blends: Blends, names: Sequence[str], ends: tuple[Flags, Flags]) -> 
         rows = np.flatnonzero(blends.reach[edit] & (best == 0))
         if so_far := gives([k <= edit for k in range(count)], rows):
             blamed[rows[so_far[1]]], best[rows[so_far[1]]] = edit, 1
-    return blamed
+    return np.asarray(blamed)
 
 
 def _example(old: RuleBase, new: RuleBase, one: pd.DataFrame, leniency: Leniency) -> Example:

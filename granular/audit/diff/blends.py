@@ -1,9 +1,16 @@
-"""What the rules would choose with some edits made and the others not."""
+"""What the rules would choose with some edits made and the others not.
+
+Running the engine on every such blend in full would be slow. So each side is run once, and a blend
+is a small model of only the rules that read classes, which takes all other degrees as its inputs.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from graphlib import CycleError
+from hashlib import blake2b
 from typing import TypeAlias
 
 import numpy as np
@@ -12,8 +19,9 @@ from numpy.typing import NDArray
 
 from granular.audit.diff.edits import RulePair
 from granular.engine import batch
-from granular.engine.blocks import Floats
+from granular.engine.blocks import EncodedRows, Floats
 from granular.engine.choosing import STATUSES
+from granular.engine.circuit import Circuit
 from granular.engine.probe import Probe
 from granular.engine.rows import Leniency
 from granular.model.conditions import (
@@ -21,28 +29,23 @@ from granular.model.conditions import (
     And,
     ClassIs,
     ClassRef,
+    Comparison,
     Condition,
     Not,
     Or,
     Otherwise,
     atoms,
 )
-from granular.model.flow import Degree, reading, rivals
-from granular.model.statements import Rule
+from granular.model.flow import Degree
+from granular.model.model import Model
+from granular.model.statements import NumericInput, Operator, Output, Rule, Statement
 from granular.rulebase import RuleBase
 
 Flags: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = NDArray[np.intp]
 
 GRANULES, CHOICE = -2, -1  # the two edits that follow those of the rules
-_OPERATORS: dict[str, Callable[[Floats, Floats], Floats]] = {
-    "min": np.minimum,
-    "max": np.maximum,
-    "product": np.multiply,
-    "lukasiewicz": lambda a, b: np.maximum(0.0, a + b - 1),
-    "probabilistic-sum": lambda a, b: a + b - a * b,
-    "bounded-sum": lambda a, b: np.minimum(1.0, a + b),
-}
+_UNKNOWN = "unknown"  # an input that is always missing, so what it joins raises only an upper bound
 
 
 class Side:
@@ -59,8 +62,9 @@ class Side:
         """(names, rows)"""
         return _by_name(self.choosers[output].classes, self._choices[output].chosen, names)
 
-    def outcomes(self, output: str) -> list[str]:
-        choices = self._choices[output]
+    def outcomes(self, output: str, rows: Rows) -> list[str]:
+        marks, status = self._choices[output]
+        choices = batch.Choices(marks[:, rows], status[rows])
         best = batch.best_classes(self.choosers[output], choices).tolist()
         return [name or STATUSES[code] for name, code in zip(best, choices.status, strict=True)]
 
@@ -76,127 +80,145 @@ def _by_name(classes: Sequence[str], chosen: Flags, names: Sequence[str]) -> Fla
 
 
 class Blends:
-    """The engine runs each side once; only the rules that read classes are worked out again."""
+    """Both sides have the same operators. A rule is plain or else chained."""
 
     def __init__(
         self, sides: Sequence[Side], pairs: Sequence[RulePair], outputs: tuple[str, str]
     ) -> None:
-        self._sides, self._pairs, self._outputs = sides, pairs, outputs
+        self._sides, self._outputs = sides, outputs
         self._strengths = [side.bounds(side.circuit.strengths) for side in sides]
-        self._chained: dict[Degree, list[tuple[int, int, Rule]]] = {}  # edit, side and rule
-        self._plain: dict[tuple[Degree, int], dict[int, int]] = {}  # by edit, a rule's position
-        self.reach = np.ones((len(pairs) + 2, sides[0].columns.rows), bool)  # where edits matter
-        self._sort_rules()
-        self._tops = {
-            (degree, number): self._strengths[number][list(own.values())].max(axis=0)
-            for (degree, number), own in self._plain.items()
-        }
-        self._tests = [self._tests_in_chains(number) for number in (0, 1)]
-        self._narrow_reach()
-
-    def _sort_rules(self) -> None:
-        for edit, pair in enumerate(self._pairs):
+        self._plain: dict[tuple[ClassRef, int], dict[int, int]] = {}  # by edit, a rule's position
+        self._chained: dict[int, dict[int, Rule]] = {}  # by edit and side, as a blend has it
+        self._values = {_UNKNOWN: np.full(sides[0].columns.rows, np.nan)}  # of a blend's inputs
+        self._tests = [self._name_tests(side) for side in sides]
+        for edit, pair in enumerate(pairs):
             for number, position in enumerate(pair[:2]):
-                if position is None:
-                    continue
-                rule = self._sides[number].model.rules[position]
-                is_floor = isinstance(rule.condition, Always | Otherwise)
-                for target in rule.conclusions:
-                    degree = Degree(self._named(target, 1), "own" if is_floor else "if")
-                    if _is_chained(rule):
-                        self._chained.setdefault(degree, []).append((edit, number, rule))
-                    else:
-                        self._plain.setdefault((degree, number), {})[edit] = position
+                if position is not None:
+                    self._add_rule(edit, number, position)
+        self._tops: dict[tuple[ClassRef, int], Floats] = {
+            (target, number): self._strengths[number][list(own.values())].max(axis=0)
+            for (target, number), own in self._plain.items()
+        }
+        self.reach = self._reach(pairs)  # (edits, rows), where each may matter
+        self._probe = lru_cache(4)(self._new_probe)  # most blends differ only in plain rules
 
-    def _narrow_reach(self) -> None:
-        """A plain rule cannot matter where both sides have a stronger one, or it is unchanged."""
-        chained = {edit for rules in self._chained.values() for edit, _, _ in rules}
-        plain = [edit for edit in range(len(self._pairs)) if edit not in chained]
-        self.reach[plain] = False
-        for (degree, number), own in self._plain.items():
-            least = np.minimum(*(self._tops.get((degree, n), 0.0) for n in (0, 1)))
-            strengths = self._strengths[number][list(own.values())]
-            self.reach[list(own)] |= ((strengths >= least) & (strengths > 0)).any(axis=1)
-        for edit in plain:
-            old, new, reworded = self._pairs[edit]
-            if not reworded:
-                self.reach[edit] &= (self._strengths[0][old] != self._strengths[1][new]).any(axis=0)
-
-    def _tests_in_chains(self, number: int) -> Mapping[Condition, Floats]:
-        side = self._sides[number]
+    def _name_tests(self, side: Side) -> dict[Condition, str]:
+        """An input for each test in a chained rule. Tests that agree on every row share one."""
         gates = {
             atom: side.circuit.condition(atom, rule)
             for rule in filter(_is_chained, side.model.rules)
             for atom, _ in atoms(rule.condition)
             if not isinstance(atom, ClassIs)
         }
-        return dict(zip(gates, side.bounds(list(gates.values())), strict=True)) if gates else {}
+        names: dict[Condition, str] = {}
+        for atom, (lower, upper) in zip(gates, side.bounds(list(gates.values())), strict=True):
+            values = np.where(lower == upper, lower, np.nan)
+            names[atom] = blake2b(values.data).hexdigest()
+            self._values[names[atom]] = values
+        return names
 
-    def _named(self, target: ClassRef, number: int) -> ClassRef:
-        """As one side calls it, since a lone output may have been renamed."""
-        is_ours = target.output in self._outputs
-        return ClassRef(self._outputs[number], target.name) if is_ours else target
+    def _add_rule(self, edit: int, number: int, position: int) -> None:
+        rule = self._sides[number].model.rules[position]
+        targets = tuple(map(self._renamed, rule.conclusions))
+        if _is_chained(rule):
+            condition = self._rewritten(rule.condition, self._tests[number])
+            self._chained.setdefault(edit, {})[number] = Rule(condition, targets, rule.weight)
+        else:
+            for target in targets:
+                self._plain.setdefault((target, number), {})[edit] = position
+
+    def _renamed(self, target: ClassRef) -> ClassRef:
+        """As the new rules call it, since a lone output may have another name."""
+        is_ours = target.output == self._outputs[0]
+        return ClassRef(self._outputs[1], target.name) if is_ours else target
+
+    def _rewritten(self, condition: Condition, tests: Mapping[Condition, str]) -> Condition:
+        if isinstance(condition, And | Or):
+            return type(condition)(tuple(self._rewritten(c, tests) for c in condition.operands))
+        if isinstance(condition, Not):
+            return Not(self._rewritten(condition.operand, tests))
+        if isinstance(condition, ClassIs):
+            return replace(condition, target=self._renamed(condition.target))
+        return _degree_in(tests[condition]) if condition in tests else condition
+
+    def _reach(self, pairs: Sequence[RulePair]) -> Flags:
+        """A plain rule cannot matter where both sides have a stronger one, or it is unchanged."""
+        reach = np.zeros((len(pairs) + 2, self._sides[0].columns.rows), bool)
+        for (target, number), own in self._plain.items():
+            least = np.minimum(*(self._tops.get((target, n), 0.0) for n in (0, 1)))
+            strengths = self._strengths[number][list(own.values())]
+            reach[list(own)] |= ((strengths >= least) & (strengths > 0)).any(axis=1)
+        for edit, (old, new, reworded) in enumerate(pairs):
+            if not reworded:
+                reach[edit] &= (self._strengths[0][old] != self._strengths[1][new]).any(axis=0)
+        changed = (edit for edit, rules in self._chained.items() if rules.get(0) != rules.get(1))
+        reach[[GRANULES, CHOICE, *changed]] = True
+        return reach
 
     def chosen(self, made: Sequence[bool], rows: Rows, names: Sequence[str]) -> Flags | None:
         """(names, rows) with the edits that are `made`; None if those rules form a cycle."""
-        self._made, self._rows, self._degrees = made, rows, dict[Degree, Floats]()
-        side, output = self._sides[made[CHOICE]], self._outputs[made[CHOICE]]
+        versions = tuple(made[edit] for edit in self._chained)
         try:
-            for degree in side.circuit.degrees:  # in this order a long chain needs no recursion
-                self._degree(degree)
-        except RecursionError:
+            probe = self._probe(versions, made[GRANULES], made[CHOICE])
+        except CycleError:
             return None
-        degrees = np.array([self._degree(Degree(each, "full")) for each in side.model.results])
-        lower, upper = np.ascontiguousarray(degrees.swapaxes(0, 1))
-        chooser = side.choosers[output]
+        values: dict[str, Floats] = {}
+        for target, number in self._plain:
+            tops = self._top(target, number, made, rows)
+            for name, top in zip(_bound_names(target), tops, strict=True):
+                values[name] = np.maximum(values.get(name, 0.0), top)
+        used = probe.circuit.model.used_inputs
+        block = np.array([values[n] if n in values else self._values[n][rows] for n in used])
+        bounds = batch.evaluate(probe, EncodedRows(block.reshape(-1, len(rows))), 1, both=True)
+        chooser = self._sides[made[CHOICE]].choosers[self._outputs[made[CHOICE]]]
+        lower, upper = np.split(bounds, 2)
         return _by_name(chooser.classes, batch.choose(chooser, lower, upper, False).chosen, names)
 
-    def _highest(self, parts: Sequence[Floats]) -> Floats:
-        return reduce(np.maximum, parts) if parts else np.zeros((2, len(self._rows)))
+    def _top(self, target: ClassRef, number: int, made: Sequence[bool], rows: Rows) -> Floats:
+        """The bounds of the strongest of one side's plain rules that are in the blend."""
+        own = self._plain[target, number]
+        kept = [position for edit, position in own.items() if made[edit] == number]
+        if len(kept) == len(own):
+            return self._tops[target, number].take(rows, axis=1)
+        top = np.zeros((2, len(rows)))
+        for position in kept:
+            np.maximum(top, self._strengths[number][position].take(rows, axis=1), out=top)
+        return top
 
-    def _degree(self, degree: Degree) -> Floats:
-        target, scope = degree = Degree(self._named(degree.target, 1), degree.scope)
-        if degree not in self._degrees:
-            parts = [*self._plain_degree(degree, 0), *self._plain_degree(degree, 1)]
-            parts += (
-                rule.weight * self._condition(rule.condition, rule, number)
-                for edit, number, rule in self._chained.get(degree, ())
-                if self._made[edit] == number
-            )
-            if scope != "if":
-                parts.append(self._degree(Degree(target, "if" if scope == "own" else "own")))
-            if scope == "full":
-                number = self._made[GRANULES]
-                members = self._sides[number].model.members(self._named(target, number))
-                parts += (self._degree(Degree(member, "full")) for member in members)
-            self._degrees[degree] = self._highest(parts)
-        return self._degrees[degree]
+    def _new_probe(self, versions: tuple[int, ...], granules: int, choice: int) -> Probe:
+        chained = zip(self._chained.values(), versions, strict=True)
+        rules = [both[number] for both, number in chained if number in both]
+        names = list(self._values)
+        for target in dict.fromkeys(target for target, _ in self._plain):
+            names += (bounds := _bound_names(target))
+            lower, upper = map(_degree_in, bounds)
+            rules += Rule(lower, (target,)), Rule(And((upper, _degree_in(_UNKNOWN))), (target,))
+        circuit = Circuit(Model((*map(NumericInput, names), *self._declared(granules), *rules)))
+        results = map(self._renamed, self._sides[choice].model.results)
+        return Probe(circuit, [circuit.degrees[Degree(target, "full")] for target in results])
 
-    def _plain_degree(self, degree: Degree, number: int) -> list[Floats]:
-        """What one side's rules that are in the blend give, leaving out those that read classes."""
-        own = self._plain.get((degree, number), {})
-        kept = [position for edit, position in own.items() if self._made[edit] == number]
-        if own and len(kept) == len(own):
-            return [self._tops[degree, number].take(self._rows, axis=1)]
-        return [self._strengths[number][position].take(self._rows, axis=1) for position in kept]
-
-    def _condition(self, condition: Condition, rule: Rule, number: int) -> Floats:
+    def _declared(self, number: int) -> Iterator[Statement]:
+        """The operators, one side's granules, and as classes all else that a rule may conclude."""
         model = self._sides[number].model
-        if isinstance(condition, And | Or):
-            join = _OPERATORS[model.operators["and" if isinstance(condition, And) else "or"]]
-            parts = (self._condition(part, rule, number) for part in condition.operands)
-            return reduce(join, parts)
-        if isinstance(condition, Not):
-            return 1 - self._condition(condition.operand, rule, number)[::-1]
-        if isinstance(condition, Otherwise):
-            others = [self._degree(rival) for rival in rivals(model, rule.conclusions[0])]
-            return 1 - self._highest(others)[::-1]
-        if isinstance(condition, ClassIs):
-            power = 2.0 ** sum(1 if hedge == "very" else -1 for hedge in condition.hedges)
-            return np.power(self._degree(reading(model, rule, condition.target)), power)
-        return self._tests[number][condition].take(self._rows, axis=1)
+        yield from model.all(Operator)
+        granules = {self._renamed(target): each for target, each in model.granules.items()}
+        yield from (replace(each, output=target.output) for target, each in granules.items())
+        targets = dict.fromkeys(self._renamed(t) for s in self._sides for t in s.model.results)
+        for output in dict.fromkeys(target.output for target in targets):
+            own = (t.name for t in targets if t.output == output and t not in granules)
+            yield Output(output, tuple(own))
 
 
 def _is_chained(rule: Rule) -> bool:
+    """`always` reads no class, but `otherwise` has to tell it from an `if` rule."""
     reads = (isinstance(atom, ClassIs) for atom, _ in atoms(rule.condition))
-    return isinstance(rule.condition, Otherwise) or any(reads)
+    return isinstance(rule.condition, Always | Otherwise) or any(reads)
+
+
+def _degree_in(name: str) -> Condition:
+    """A ramp from 0 to 1, whose degree is the input's own value."""
+    return Comparison(name, ">", 0.5, 0.5)
+
+
+def _bound_names(target: ClassRef) -> tuple[str, str]:
+    return f"lower {target}", f"upper {target}"
