@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+from granular.cli.output import print_note
 from granular.errors import GranularError
 from granular.model.model import Model
-from granular.model.names import NameIndex
+from granular.model.names import NameIndex, listing
 from granular.model.statements import CategoricalInput
 
 _UNKNOWN = ("", "?", "missing")
@@ -45,3 +46,8 @@ def _split(model: Model, word: str) -> tuple[str, str]:
 def full_row(model: Model, values: Mapping[str, object]) -> dict[str, object]:
     """The values, with every input that was left out as missing."""
     return {name: values.get(name) for name in model.inputs}
+
+
+def note_absent(model: Model, values: Mapping[str, object]) -> None:
+    if absent := [name for name in model.used_inputs if name not in values]:
+        print_note(f"Not given, so missing: {listing(absent)}.")

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import csv
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import rich_click as click
 
 import granular
+from granular.cli.options import RULES, split_names, together
 from granular.errors import GranularError
 
 if TYPE_CHECKING:
@@ -22,23 +22,6 @@ METHODS = {
     "boxes": "FuzzyBoxClassifier",
 }
 _FLAGS = {"random_state": "--seed", "n_jobs": "--jobs"}
-
-
-def split_names(given: Iterable[str]) -> list[str]:
-    """The names in repeated `a,b` options. One that holds a comma goes in double quotes."""
-    return [name for row in csv.reader(given, skipinitialspace=True) for name in row]
-
-
-COLUMNS: dict[str, Any] = {
-    "multiple": True,
-    "metavar": "COLUMNS",
-    "callback": lambda _context, _option, given: split_names(given),
-}
-label_separator_option = click.option(
-    "--label-separator",
-    metavar="TEXT",
-    help="The target lists several labels a row, with this between them.",
-)
 
 
 def _pairs(given: Iterable[str], example: str) -> Iterable[tuple[str, str]]:
@@ -64,10 +47,6 @@ def _missing_codes(_context: Any, _option: Any, given: tuple[str, ...]) -> Any:
     return codes or None
 
 
-def _rule_file(_context: Any, _option: Any, path: str | None) -> Any:
-    return None if path is None else granular.load(path)
-
-
 def _granule_lists(_context: Any, _option: Any, given: tuple[str, ...]) -> Any:
     granules: dict[str, list[str]] = {}
     for text in given:
@@ -78,7 +57,6 @@ def _granule_lists(_context: Any, _option: Any, given: tuple[str, ...]) -> Any:
 
 
 _COUNT = {"type": click.IntRange(min=1), "metavar": "N"}
-_FILE = {"metavar": "RULES", "callback": _rule_file}
 _BY_CLASS = {"multiple": True, "callback": _class_numbers}
 _OPTIONS: dict[tuple[str, ...], dict[str, Any]] = {
     ("--method",): {
@@ -95,15 +73,15 @@ _OPTIONS: dict[tuple[str, ...], dict[str, Any]] = {
         "help": "Above 1 gives shorter rules, below 1 longer ones.",
     },
     ("--terms",): {**_COUNT, "help": "Use N learned words such as low and high for each number."},
-    ("--vocabulary",): {**_FILE, "help": "Use this file's inputs, terms and granules."},
-    ("--start",): {**_FILE, "help": "Keep this file's rules, and learn what they miss."},
+    ("--vocabulary",): {**RULES, "help": "Use this file's inputs, terms and granules."},
+    ("--start",): {**RULES, "help": "Keep this file's rules, and learn what they miss."},
     ("--granule",): {
         "multiple": True,
         "callback": _granule_lists,
         "metavar": "NAME=MEMBERS",
         "help": "Group classes or granules, and learn rules for the group too.",
     },
-    ("--granules",): {**_FILE, "help": "The same for each granule that this file declares."},
+    ("--granules",): {**RULES, "help": "The same for each granule that this file declares."},
     ("--class-weight",): {
         **_BY_CLASS,
         "metavar": "CLASS=W",
@@ -128,12 +106,8 @@ _OPTIONS: dict[tuple[str, ...], dict[str, Any]] = {
     ("--jobs", "n_jobs"): {**_COUNT, "help": "Threads; all the cores by default."},
 }
 
-
-def learner_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options. The command passes them on to `make_learner`."""
-    for names, settings in reversed(_OPTIONS.items()):
-        click.option(*names, **settings)(command)
-    return command
+# The command passes them on to `make_learner`.
+learner_options = together(*(click.option(*names, **each) for names, each in _OPTIONS.items()))
 
 
 def make_learner(method: str, granule: Any, granules: Any, **options: Any) -> RulePredictor:

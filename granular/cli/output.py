@@ -5,23 +5,10 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Any
 
-import rich_click as click
-
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
 CHECK_FAILED, BAD_INPUT = 1, 2  # exit statuses
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-invalid_option = click.option(
-    "--invalid",
-    type=click.Choice(["error", "missing"]),
-    default="error",
-    help="Refuse a value that its input does not allow, or read it as missing.",
-)
-guess_option = click.option(
-    "--guess", is_flag=True, help="Choose one class even where the rules cannot decide."
-)
 
 
 def print_json(result: Any) -> None:

@@ -8,19 +8,24 @@ from typing import Any
 
 import rich_click as click
 
-from granular.tables.options import options_as_flags
+from granular.cli.options import together
+from granular.tables.options import ReadOptions, options_as_flags
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
-_OPTIONS = [
+_OPTIONS = together(
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or number."),
     click.option(
-        "--separator", metavar="CHAR", help="What separates the cells, such as ';' or tab."
+        "--separator",
+        metavar="CHAR",
+        callback=lambda _context, _option, text: text and _SEPARATORS.get(text.lower(), text),
+        help="What separates the cells, such as ';' or tab.",
     ),
     click.option(
         "--decimal",
         type=click.Choice(list(_MARKS), case_sensitive=False),
         metavar="point|comma",
+        callback=lambda _context, _option, text: _MARKS.get(text),
         help="The decimal mark, where the table leaves it in doubt.",
     ),
     click.option(
@@ -29,30 +34,21 @@ _OPTIONS = [
         metavar="ROW",
         help="The row of the column names, or 0 if there is none.",
     ),
-]
+)
 
 
-def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def reading_among(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in ReadOptions.__annotations__}
+
+
+def table_options(command: Callable[..., Any]) -> Any:
     """Add the reading options. The command takes `reading`, for `read_table(path, **reading)`."""
 
     @functools.wraps(command)
-    def with_reading(
-        *args: Any,
-        sheet: str | None,
-        separator: str | None,
-        decimal: str | None,
-        header: int | None,
-        **others: Any,
-    ) -> Any:
-        reading = {
-            "sheet": sheet,
-            "separator": separator and _SEPARATORS.get(separator.lower(), separator),
-            "decimal": decimal and _MARKS[decimal],
-            "header": header,
-        }
+    def with_reading(**options: Any) -> Any:
+        reading = reading_among(options)
+        others = {name: value for name, value in options.items() if name not in reading}
         with options_as_flags():
-            return command(*args, reading=reading, **others)
+            return command(reading=reading, **others)
 
-    for option in reversed(_OPTIONS):
-        option(with_reading)
-    return with_reading
+    return _OPTIONS(with_reading)

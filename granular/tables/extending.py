@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from granular.files import StrPath
+from granular.model.values import InvalidValue
 from granular.tables import cells
 from granular.tables.cells import Chunk, Table, is_text, mask
 from granular.tables.columns import category_column, may_be_numbers, number_column
@@ -31,12 +32,14 @@ def extend_table(
     numbers: Collection[str],
     categories: Collection[str],
     report: Report | None = None,
+    watch: Callable[[pd.DataFrame], None] = lambda _: None,
     **options: Unpack[ReadOptions],
 ) -> list[str]:
     """Write each row followed by what `compute` makes of it, and return what was skipped.
 
     `compute` gets the declared columns a chunk at a time, indexed by each row's number in the
-    file. For `report`, see `table_writer`.
+    file. So does `watch`, which goes on to the end even if `compute` refuses a value. For `report`,
+    see `table_writer`.
     """
     suffix = output_suffix(output)
     with open_table(source, [*numbers, *categories], options) as table:
@@ -46,10 +49,17 @@ def extend_table(
         no_rows = typed(table.head.slice(0, 0)).reindex(columns=table.names)
         added = names_beside(table.names, [str(name) for name in compute(no_rows).columns])
         marks = _text_numbers(reader, numbers, categories) if suffix == ".xlsx" else {}
+        pieces = _pieces(table, 1 + 4 * cells.CHUNK_CELLS // len(table.headers + added))
         with table_writer(output, table.headers, added, numbers=marks, report=report) as write:
-            for chunk in _pieces(table, 1 + 4 * cells.CHUNK_CELLS // len(table.headers + added)):
-                results = [arrow_column(column) for _, column in compute(typed(chunk)).items()]
-                write([*chunk.columns, *results])
+            for chunk in pieces:
+                watch(frame := typed(chunk))
+                try:
+                    results = compute(frame)
+                except InvalidValue:
+                    for later in pieces:
+                        watch(typed(later))
+                    raise
+                write([*chunk.columns, *(arrow_column(column) for _, column in results.items())])
     return table.notes
 
 

@@ -71,14 +71,15 @@ class DeclaredTypes(TypedDict):
     categories: dict[str, tuple[str, ...]]
 
 
-def declared_types(model: Model) -> DeclaredTypes:
+def declared_types(*models: Model) -> DeclaredTypes:
     """The inputs that rules use, for `read_table(path, **declared_types(rules.model))`."""
     types = DeclaredTypes(numbers=[], categories={})
-    for name, declared in model.used_inputs.items():
+    for name, declared in (each for model in models for each in model.used_inputs.items()):
         if isinstance(declared, NumericInput):
             types["numbers"].append(name)
         else:
-            types["categories"][name] = declared.categories + declared.missing
+            earlier = types["categories"].get(name, ())
+            types["categories"][name] = earlier + declared.categories + declared.missing
     return types
 
 

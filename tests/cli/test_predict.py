@@ -84,6 +84,36 @@ def test_an_invalid_cell_is_located_in_the_file(predict, tmp_path, monkeypatch, 
     assert len(rows(predict("--invalid", "missing", data=data))) == 3
 
 
+MESSY = "income,job,risk\n1,paid,low\nlots,piad,low\n-5,paid,high\n" + "lots,paid,high\n" * 6
+
+
+def test_one_run_names_every_invalid_cell(predict, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 5)
+    first, *places = predict(data=MESSY, source="-", status=2).stderr.splitlines()
+    assert first.startswith("error: 9 cells hold")
+    assert places == [
+        "  rows 3, 5, 6, 7, 8 and 2 more, column 'income': 'lots' is not a number",
+        "  row 4, column 'income': -5 is outside the declared range 0..",
+        "  row 3, column 'job': 'piad' is not a declared category; did you mean 'paid'?",
+    ]
+    many = "income,job\n" + "".join(f"-{n},paid\n" for n in range(1, 101))
+    assert "and 92 more cells in column 'income'" in predict(data=many, status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["predict", "evaluate", "graph", "diff a.rules"])
+def test_cells_that_are_read_as_missing_are_counted(predict, command):
+    assert "invalid" not in predict("--invalid", "missing").stderr
+    predict(data=MESSY, status=2)
+    arguments = [*command.split(), "a.rules", "data.csv"]
+    assert "9 cells hold" in CliRunner().invoke(cli, arguments).stderr
+    notes = CliRunner().invoke(cli, [*arguments, "--invalid", "missing"]).stderr
+    assert "Read 9 invalid cells as missing: 8 in 'income', 1 in 'job'." in notes
+
+
+def test_a_guess_counts_the_unknown_categories(predict):
+    assert "Read 1 invalid cell as" in predict("--guess", data="income,job\n1,piad\n").stderr
+
+
 def test_an_absent_column_is_named(predict):
     result = predict(data="incom,job\n1,paid\n", status=2)
     assert "'income'" in result.stderr

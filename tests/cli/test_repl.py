@@ -125,9 +125,9 @@ def test_edits_are_not_lost_silently(say, session):
 
 def test_tables_rows_and_learning(say):
     assert "24 rows" in say("load contact-lenses.csv")
-    assert "data lacks" in say("row 1")
-    assert "lenses: hard" in say("learn lenses --method prism", "row 4")
-    assert "from 1 to 24" in say("row 25")
+    assert "data lacks" in say("row 2")
+    assert "lenses: hard" in say("learn lenses --method prism", "row 5")
+    assert "from 2 to 25" in say("row 26")
     assert "would replace the input" in say("save! contact-lenses.csv")
     say("save learned.rules")
     assert len(granular.load("learned.rules").model.rules) == 9
@@ -136,11 +136,12 @@ def test_tables_rows_and_learning(say):
 def test_the_table_that_was_learned_from_stays_open_as_it_was_read(say):
     Path("t.csv").write_text("x;y\n" + "1,500;a\n2,500;b\n" * 5)
     say("learn t.csv --target y --decimal comma --method prism")
-    assert "x = 2.5 y: b" in say("row 2")
+    assert "x = 2.5 y: b" in say("row 3")
+    assert "100%" in say("evaluate")
 
 
 def test_check_why_not_diff_and_evaluate(say):
-    say("load contact-lenses.rules", "table contact-lenses.csv", "row 1")
+    say("load contact-lenses.rules", "table contact-lenses.csv", "row 2")
     assert "tear-prod-rate" in say("why-not soft --fixed age, astigmatism")
     assert "100" in say("evaluate")
     assert "expected 'none' to be chosen" in say("drop dry eyes", "check")
@@ -278,7 +279,7 @@ def test_a_replaced_rule_keeps_its_comment_but_not_its_figures(say, session):
 def test_a_row_has_values_for_inputs_that_no_rule_reads_yet(say, session):
     say("table contact-lenses.csv", "learn lenses --method prism --min-coverage 12 -o first.rules")
     assert not session.workspace.unsaved
-    assert "soft 1.00" in say("row 2", "if age is young then soft")
+    assert "soft 1.00" in say("row 3", "if age is young then soft")
 
 
 def test_a_comment_after_a_command_is_no_part_of_it(session):
@@ -291,9 +292,7 @@ def test_a_label_may_start_with_a_command(session):
     assert "Check age: if" in Path("satisfaction.rules").read_text()
 
 
-@pytest.mark.parametrize(
-    "line", ["check --level 0.9", "check other.rules", "clear age", "evaluate --guess"]
-)
+@pytest.mark.parametrize("line", ["check other.rules", "clear age", "show age"])
 def test_what_a_command_would_pass_over_is_refused(line, session):
     result = piped(line)
     assert result.exit_code == 2 and f"error: {line.split()[0]} " in result.stderr
@@ -314,10 +313,29 @@ def test_a_declaration_is_retyped_and_dropped_by_name(session, say):
     assert not session.rules.model.decisions and not session.rules.model.lets
 
 
-def test_a_row_also_gives_its_number_in_the_file(say):
-    assert "row 4 of the file" in say(
-        "load contact-lenses.rules", "table contact-lenses.csv", "row 3"
-    )
+def test_rows_have_the_numbers_that_the_command_line_gives_them(say):
+    Path("t.csv").write_text("Title\n\nage,hours\n30,47\n\n31,47\n32,many\n")
+    assert "Try 'row 4'" in say("table t.csv")
+    assert "age = 31" in say("row 6")
+    assert "from 4 to 7" in say("row 5")
+    assert "row 7" in say("row 7") and "row 7, column 'hours'" in say("diff")
+
+
+def test_commands_take_the_options_of_the_command_line(say, session):
+    assert "gap" not in say("check") and "gap" in say("check --level 0.9")
+    assert "--time-limit" in say("diff --help")
+    Path("t.csv").write_text("age,hours,true mood\n30,47,positive\n30,many,neutral\n")
+    assert "on 2 rows" in say("table t.csv", "evaluate true mood --invalid missing")
+    before = Path("satisfaction.rules").read_text()
+    assert "rewrites the file" in say("drop Rule 1", "evaluate true mood --update")
+    assert Path("satisfaction.rules").read_text() == before
+    assert "Rule 1" in say("diff --all satisfaction.rules --invalid missing")
+
+
+def test_why_not_takes_a_class_that_looks_like_an_option(say):
+    Path("a.rules").write_text('input x\noutput y: "-1", "1"\nif x < 0 then "-1"\notherwise "1"')
+    assert "Then -1 is chosen" in say("load a.rules", "x=5", "why-not -1")
+    assert CliRunner().invoke(cli, ["why-not", "a.rules", "-1", "x=5"]).exit_code == 0
 
 
 def test_check_and_diff_take_their_flags(session):

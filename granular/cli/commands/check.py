@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import rich_click as click
+from click.exceptions import Exit
 
-from granular.cli.output import BAD_INPUT, CHECK_FAILED, json_option, print_error, print_json
-from granular.cli.proof_options import all_option, time_limit_option
+from granular.cli.options import all_option, json_option, time_limit_option
+from granular.cli.output import BAD_INPUT, CHECK_FAILED, print_error, print_json
+
+if TYPE_CHECKING:
+    from granular.rulebase import RuleBase
 
 
 @click.command("check")
-@click.argument("paths", metavar="RULES...", nargs=-1, required=True)
+@click.argument("sources", metavar="RULES...", nargs=-1, required=True)
 @click.option("--strict", is_flag=True, help="Fail on every kind of finding.")
 @click.option(
     "--level",
@@ -24,7 +29,7 @@ from granular.cli.proof_options import all_option, time_limit_option
 @all_option
 @json_option
 def command(
-    paths: tuple[str, ...],
+    sources: Sequence[str | RuleBase],
     strict: bool,
     level: float,
     time_limit: float,
@@ -44,10 +49,10 @@ def command(
     from granular.loading import load
 
     findings, unreadable = Findings(), Findings()
-    for path in paths:
+    for source in sources:
         try:
-            rules = load(path)
-            with progress_bar(f"Checking {path}") as progress:
+            rules = load(source) if isinstance(source, str) else source
+            with progress_bar(f"Checking {rules.file}") as progress:
                 findings += check(
                     rules, level=level, strict=strict, time_limit=time_limit, progress=progress
                 )
@@ -56,11 +61,11 @@ def command(
             if isinstance(error, RulesError):
                 unreadable += error_findings(error)
             else:
-                unreadable.append(Finding("error", "error", path, 0, str(error)))
+                unreadable.append(Finding("error", "error", str(source), 0, str(error)))
     if as_json:
         print_json(Findings(unreadable + findings, findings.not_proven).to_dict())
     elif findings or findings.not_proven or not unreadable:
         # Lines stay whole, for editors that parse them and for pasting.
         console().print(findings_view(findings, everything), soft_wrap=True)
     if unreadable or not findings.passed:
-        sys.exit(BAD_INPUT if unreadable else CHECK_FAILED)
+        raise Exit(BAD_INPUT if unreadable else CHECK_FAILED)

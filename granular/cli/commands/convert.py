@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import rich_click as click
 
-from granular.cli.output import json_option, print_json, print_note
+from granular.cli.options import json_option
+from granular.cli.output import print_json, print_note
 from granular.model.names import count
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ _FORMATS = ("rules", "fll", "sql")
 @click.option("--force", is_flag=True, help="Replace a rule file that exists.")
 @json_option
 def command(
-    source: str, output: str, to: str | None, force: bool, as_json: bool, **for_sql: Any
+    source: str | RuleBase, output: str, to: str | None, force: bool, as_json: bool, **for_sql: Any
 ) -> None:
     """Convert a .rules, .fll, .fcl or .fis file to .rules, .fll or .sql.
 
@@ -59,8 +60,11 @@ def command(
     if as_json and output == "-":
         raise click.UsageError("--json needs OUT to be a file")
     if output != "-":
-        check_output(output, source, force=force or output.lower().endswith(".sql"))
-    rules, changes, losses = load_with_notes(source)
+        path = source if isinstance(source, str) else source.file
+        check_output(output, path, force=force or output.lower().endswith(".sql"))
+    rules, changes, losses = (
+        load_with_notes(source) if isinstance(source, str) else (source, [], [])
+    )
     text = _text(rules, to, options)
     if output == "-":
         click.echo(text, nl=False)

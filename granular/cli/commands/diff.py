@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
-import sys
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import rich_click as click
+from click.exceptions import Exit
 
-from granular.cli.output import CHECK_FAILED, invalid_option, json_option, print_json, print_view
-from granular.cli.proof_options import all_option, time_limit_option
+from granular.cli.options import (
+    all_option,
+    invalid_option,
+    json_option,
+    load_rules,
+    time_limit_option,
+)
+from granular.cli.output import CHECK_FAILED, print_json, print_view
 from granular.cli.table_options import table_options
+
+if TYPE_CHECKING:
+    from granular.rulebase import RuleBase
 
 
 @click.command("diff")
-@click.argument("old_path", metavar="OLD")
-@click.argument("new_path", metavar="NEW")
+@click.argument("old", callback=load_rules)
+@click.argument("new", callback=load_rules)
 @click.argument("data", required=False)
 @click.option("--check", is_flag=True, help="Exit with status 1 unless they are proven the same.")
 @invalid_option
@@ -23,8 +32,8 @@ from granular.cli.table_options import table_options
 @json_option
 @table_options
 def command(
-    old_path: str,
-    new_path: str,
+    old: RuleBase,
+    new: RuleBase,
     data: str | None,
     check: bool,
     invalid: Literal["error", "missing"],
@@ -38,21 +47,12 @@ def command(
     With DATA, list the rows whose best class changes, by the edit responsible.
     """
     from granular.audit.diff import diff
+    from granular.cli.rule_tables import table_for
     from granular.display.diff import diff_view
     from granular.display.progress import progress_bar
-    from granular.loading import load
 
-    old, new, table = load(old_path), load(new_path), None
-    if data is not None:
-        from granular.tables import declared_types, read_table
-
-        types, others = declared_types(old.model), declared_types(new.model)
-        types["numbers"] += others["numbers"]
-        for name, values in others["categories"].items():
-            types["categories"][name] = (*types["categories"].get(name, ()), *values)
-        table = read_table(data, file_rows=True, **types, **reading)
-    with progress_bar("Comparing"):
+    with table_for(data, reading, old.model, new.model) as table, progress_bar("Comparing"):
         result = diff(old, new, table, invalid=invalid, time_limit=time_limit)
     print_json(result.to_dict()) if as_json else print_view(diff_view(result, everything))
     if check and not result.same:
-        sys.exit(CHECK_FAILED)
+        raise Exit(CHECK_FAILED)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import rich_click as click
 
-from granular.cli.output import json_option, print_json, print_note, print_view
+from granular.cli.options import json_option
+from granular.cli.output import print_json, print_note, print_view
 
 
 @click.command("examples")

@@ -2,18 +2,11 @@
 
 from __future__ import annotations
 
-import sys
-
 import rich_click as click
+from click.exceptions import Exit
 
-from granular.cli.output import (
-    BAD_INPUT,
-    CHECK_FAILED,
-    json_option,
-    print_error,
-    print_json,
-    print_view,
-)
+from granular.cli.options import json_option
+from granular.cli.output import BAD_INPUT, CHECK_FAILED, print_error, print_json, print_view
 
 
 @click.command("fmt")
@@ -49,4 +42,4 @@ def command(paths: tuple[str, ...], check: bool, as_json: bool) -> None:
         for path in changed:
             print_view(text(f"{'would reformat' if check else 'reformatted'} {path}"))
     if failed or (check and changed):
-        sys.exit(BAD_INPUT if failed else CHECK_FAILED)
+        raise Exit(BAD_INPUT if failed else CHECK_FAILED)

@@ -7,23 +7,25 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import rich_click as click
 
-from granular.cli.output import invalid_option, json_option, print_json, print_note, print_view
+from granular.cli.options import invalid_option, json_option, rules_argument
+from granular.cli.output import print_json, print_note, print_view
 from granular.cli.table_options import table_options
 from granular.errors import FileError
 
 if TYPE_CHECKING:
     from granular.graphs.classes import ClassGraph
+    from granular.rulebase import RuleBase
 
 
 @click.command("graph")
-@click.argument("path", metavar="RULES")
+@rules_argument
 @click.argument("data", required=False)
 @click.option("-o", "--output", metavar="OUT", help="Save the graph as .svg, .png or .graphml.")
 @invalid_option
 @table_options
 @json_option
 def command(
-    path: str,
+    rules: RuleBase,
     data: str | None,
     output: str | None,
     invalid: Literal["error", "missing"],
@@ -31,21 +33,17 @@ def command(
     as_json: bool,
 ) -> None:
     """Show how the classes relate: as declared and, with a table, by their degrees."""
+    from granular.cli.rule_tables import table_for
     from granular.files import check_output
     from granular.graphs.classes import class_graph
-    from granular.loading import load
 
     kind = Path(output or "").suffix.lower().removeprefix(".")
     if output is not None:
         if kind not in ("svg", "png", "graphml"):
             raise FileError(f"cannot tell how to write {output}; end it in .svg, .png or .graphml")
-        check_output(output, path, data or path)
-    rules, table = load(path), None
-    if data is not None:
-        from granular.tables import declared_types, read_table
-
-        table = read_table(data, file_rows=True, **declared_types(rules.model), **reading)
-    graph = class_graph(rules, table, invalid=invalid)
+        check_output(output, rules.file, data or rules.file)
+    with table_for(data, reading, rules.model) as table:
+        graph = class_graph(rules, table, invalid=invalid)
     if output is not None:
         _save(graph, output, kind)
         print_note(f"Saved {output}.")

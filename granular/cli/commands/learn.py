@@ -7,13 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import rich_click as click
 
-from granular.cli.learner_options import (
-    COLUMNS,
-    label_separator_option,
-    learner_options,
-    make_learner,
-)
-from granular.cli.output import json_option, print_json, print_note, print_view
+from granular.cli.learner_options import learner_options, make_learner
+from granular.cli.options import COLUMNS, feature_options, json_option, label_separator_option
+from granular.cli.output import print_json, print_note, print_view
 from granular.cli.table_options import table_options
 from granular.errors import GranularError
 
@@ -36,9 +32,7 @@ _CURVE_FOLDS = 5
 @click.option(
     "--curve", is_flag=True, help="Show what each --penalty gives in length and accuracy."
 )
-@click.option("--ignore", **COLUMNS, help="Leave these columns out.")
-@click.option("--features", **COLUMNS, help="Use only these columns.")
-@click.option("--categorical", **COLUMNS, help="Read these columns as categories.")
+@feature_options
 @learner_options
 @table_options
 @json_option

@@ -7,8 +7,8 @@ from typing import Any
 
 import rich_click as click
 
-from granular.cli.learner_options import COLUMNS
-from granular.cli.output import json_option, print_json, print_note
+from granular.cli.options import feature_options, json_option
+from granular.cli.output import print_json, print_note
 from granular.cli.table_options import table_options
 from granular.errors import GranularError
 
@@ -31,9 +31,7 @@ from granular.errors import GranularError
     help="How many rows to suggest for labelling (10).",
 )
 @click.option("--preset", type=click.Choice(["auto", "paper"]), default="auto", help="Settings.")
-@click.option("--ignore", **COLUMNS, help="Leave these columns out.")
-@click.option("--features", **COLUMNS, help="Use only these columns.")
-@click.option("--categorical", **COLUMNS, help="Read these columns as categories.")
+@feature_options
 @table_options
 @json_option
 def command(

@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import rich_click as click
 
-from granular.cli.output import guess_option, invalid_option, json_option, print_json, print_note
+from granular.cli.options import DEGREE, guess_option, invalid_option, json_option, rules_argument
+from granular.cli.output import print_json, print_note
 from granular.cli.table_options import table_options
 from granular.model.names import count
-from granular.model.values import InvalidValue
 
 if TYPE_CHECKING:
     from granular.engine.rows import Invalid
+    from granular.rulebase import RuleBase
     from granular.tables import ReadOptions
 
 
 @click.command("predict")
-@click.argument("rules_path", metavar="RULES")
+@rules_argument
 @click.argument("data")
 @click.option(
     "-o",
@@ -39,8 +40,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--finest",
-    type=click.FloatRange(0, 1, min_open=True),
-    metavar="DEGREE",
+    **DEGREE,
     help="Also name the finest class or granule that reaches this degree.",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Classify Parquet files on this Dask cluster.")
@@ -49,7 +49,7 @@ if TYPE_CHECKING:
 @json_option
 @table_options
 def command(
-    rules_path: str,
+    rules: RuleBase,
     data: str,
     output: str,
     reasons: int,
@@ -65,14 +65,13 @@ def command(
     DATA is a file of any length, a folder of Parquet files, or - for standard input. Without -o,
     CSV is printed.
     """
+    from granular.cli.rule_tables import reporting_invalid
     from granular.display.progress import progress_bar
     from granular.exchange.scoring import Scorer
-    from granular.loading import load
     from granular.tables import declared_types, extend_table
 
     in_parts = bool(scheduler) or Path(data).is_dir()
-    _check_output(output, [rules_path, "/dev/stdin" if data == "-" else data], in_parts)
-    rules = load(rules_path)
+    _check_output(output, [rules.file, "/dev/stdin" if data == "-" else data], in_parts)
     scorer = Scorer(rules, guess, invalid, reasons, finest)
 
     def report() -> dict[str, object]:
@@ -81,7 +80,8 @@ def command(
     prints_rows_as_json = as_json and output == "-"
     ending = report if prints_rows_as_json else None
     # Rows that are printed show the progress themselves.
-    with _offering_leniency(), nullcontext() if output == "-" else progress_bar("Classifying"):
+    bar = nullcontext() if output == "-" else progress_bar("Classifying")
+    with reporting_invalid(None, rules.model) as invalid_cells, bar:
         if in_parts:
             from granular.exchange.folders import classify_folder
 
@@ -90,21 +90,14 @@ def command(
             )
         else:
             types = declared_types(rules.model)
-            skipped = extend_table(data, scorer, output, report=ending, **types, **reading)
+            skipped = extend_table(
+                data, scorer, output, report=ending, watch=invalid_cells.add, **types, **reading
+            )
     if as_json and not prints_rows_as_json:
         print_json(report())
     if skipped:
         print_note(f"Skipped {' and '.join(skipped)}.")
     print_note(_summary(scorer.counts, rules.fingerprint, guess))
-
-
-@contextmanager
-def _offering_leniency() -> Iterator[None]:
-    try:
-        yield
-    except InvalidValue as error:
-        cause = f"{error.cause} (--invalid missing reads all such cells as unknown)"
-        raise InvalidValue(cause, error.row, error.column) from None
 
 
 def _check_output(output: str, inputs: list[str], in_parts: bool) -> None:

@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import rich_click as click
 
-from granular.cli.output import (
-    guess_option,
-    invalid_option,
-    json_option,
-    print_json,
-    print_note,
-    print_view,
-)
+from granular.cli.options import guess_option, invalid_option, json_option, rules_argument
+from granular.cli.output import print_json, print_view
 from granular.errors import GranularError
+
+if TYPE_CHECKING:
+    from granular.rulebase import RuleBase
 
 
 @click.command("query")
-@click.argument("path", metavar="RULES")
+@rules_argument
 @click.argument("assignments", metavar="NAME=VALUE...", nargs=-1)
 @click.option("--explain", is_flag=True, help="Show the steps, and what decides each class.")
 @guess_option
 @invalid_option
 @json_option
 def command(
-    path: str,
+    rules: RuleBase,
     assignments: tuple[str, ...],
     explain: bool,
     guess: bool,
@@ -33,13 +30,10 @@ def command(
     as_json: bool,
 ) -> None:
     """Give each class's degree for one row. Inputs that are left out are missing."""
-    from granular.cli.assignments import full_row, read_assignments
-    from granular.loading import load
-    from granular.model.names import listing
+    from granular.cli.assignments import full_row, note_absent, read_assignments
 
-    rules = load(path)
     if not rules.model.outputs:
-        raise GranularError(f"{path} declares no output, so there is nothing to ask")
+        raise GranularError(f"{rules.file} declares no output, so there is nothing to ask")
     values = read_assignments(rules.model, assignments)
     row = full_row(rules.model, values)
     if explain:
@@ -56,5 +50,4 @@ def command(
             from granular.display.explanation import needed_view
 
             print_view(needed_view(rules.explain(row, guess=guess, invalid=invalid)))
-    if absent := [name for name in rules.model.used_inputs if name not in values]:
-        print_note(f"Not given, so missing: {listing(absent)}.")
+    note_absent(rules.model, values)

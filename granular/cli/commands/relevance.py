@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import rich_click as click
 
-from granular.cli.output import json_option, print_json, print_view
+from granular.cli.options import json_option, rules_argument
+from granular.cli.output import print_json, print_view
+
+if TYPE_CHECKING:
+    from granular.rulebase import RuleBase
 
 
 @click.command("relevance")
-@click.argument("path", metavar="RULES")
+@rules_argument
 @json_option
-def command(path: str, as_json: bool) -> None:
+def command(rules: RuleBase, as_json: bool) -> None:
     """Show which features each class's rules use, and how often."""
     from granular.induction.relevance import relevance
-    from granular.loading import load
 
-    found = relevance(load(path))
+    found = relevance(rules)
     print_json(found.to_dict()) if as_json else print_view(found)

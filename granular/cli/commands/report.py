@@ -3,24 +3,31 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import rich_click as click
 
-from granular.cli.learner_options import COLUMNS, label_separator_option
-from granular.cli.output import guess_option, invalid_option, json_option, print_json, print_note
-from granular.cli.proof_options import time_limit_option
+from granular.cli.options import (
+    guess_option,
+    invalid_option,
+    json_option,
+    label_options,
+    rules_argument,
+    time_limit_option,
+)
+from granular.cli.output import print_json, print_note
 from granular.cli.table_options import table_options
 from granular.errors import FileError, GranularError
 
+if TYPE_CHECKING:
+    from granular.rulebase import RuleBase
+
 
 @click.command("report")
-@click.argument("path", metavar="RULES")
+@rules_argument
 @click.argument("data", required=False)
 @click.option("-o", "--output", required=True, metavar="OUT.html", help="The page.")
-@click.option(
-    "--target", **COLUMNS, help="The true label, or 0/1 labels. By default, as the rules name them."
-)
+@label_options
 @click.option(
     "--rows",
     type=click.IntRange(0, 20),
@@ -29,15 +36,13 @@ from granular.errors import FileError, GranularError
     help="Explain N right and N wrong rows. This puts their values in the page.",
 )
 @click.option("--title", metavar="TEXT", help="The page's heading; by default the file's name.")
-@label_separator_option
-@click.option("--output-name", metavar="NAME", help="Which output to score, if there are several.")
 @time_limit_option(30)
 @guess_option
 @invalid_option
 @table_options
 @json_option
 def command(
-    path: str,
+    rules: RuleBase,
     data: str | None,
     output: str,
     target: list[str],
@@ -48,22 +53,21 @@ def command(
     **options: Any,
 ) -> None:
     """Write one HTML page for a reviewer: rules, terms, findings and, with a table, scores."""
+    from granular.cli.rule_tables import read_labelled, reporting_invalid
     from granular.display.progress import progress_bar
     from granular.files import check_output
-    from granular.loading import load
 
     if Path(output).suffix.lower() not in (".html", ".htm"):
         raise FileError(f"the report is a web page, so end the name {output} in .html")
-    check_output(output, path, data or path)
+    check_output(output, rules.file, data or rules.file)
     if data is None and (target or options["rows"]):
         raise GranularError(f"--{'target' if target else 'rows'} needs a table after the rules")
-    rules, X, y = load(path), None, None
-    with progress_bar("Writing the report"):
-        from granular.cli.labelled_table import read_labelled
-        from granular.display.report import report
+    X = y = None
+    if data is not None:
+        X, y = read_labelled(rules.model, data, target, output_name, reading)
+    with reporting_invalid(X, rules.model), progress_bar("Writing the report"):
+        from granular.display.report import report  # slow, so the bar is shown first
 
-        if data is not None:
-            X, y = read_labelled(rules.model, data, target, output_name, reading)
         made = report(rules, X, y, output=output_name, separator=label_separator, **options)
         made.save(output)
     print_note(f"Saved {output}.")

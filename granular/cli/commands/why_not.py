@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import rich_click as click
 
-from granular.cli.output import invalid_option, json_option, print_json, print_note, print_view
-from granular.cli.proof_options import time_limit_option
+from granular.cli.options import invalid_option, json_option, rules_argument, time_limit_option
+from granular.cli.output import print_json, print_view
+
+if TYPE_CHECKING:
+    from granular.rulebase import RuleBase
 
 
-@click.command("why-not")
-@click.argument("path", metavar="RULES")
+@click.command("why-not", context_settings={"ignore_unknown_options": True})  # a class may be -1
+@rules_argument
 @click.argument("target", metavar="CLASS")
 @click.argument("assignments", metavar="NAME=VALUE...", nargs=-1)
 @click.option(
@@ -24,7 +27,7 @@ from granular.cli.proof_options import time_limit_option
 @time_limit_option(10)
 @json_option
 def command(
-    path: str,
+    rules: RuleBase,
     target: str,
     assignments: tuple[str, ...],
     fixed: tuple[str, ...],
@@ -34,11 +37,8 @@ def command(
 ) -> None:
     """Say what holds a class back, and the smallest change of inputs that gets it chosen."""
     from granular.audit.why_not import why_not
-    from granular.cli.assignments import full_row, read_assignments
-    from granular.loading import load
-    from granular.model.names import listing
+    from granular.cli.assignments import full_row, note_absent, read_assignments
 
-    rules = load(path)
     values = read_assignments(rules.model, assignments)
     names = [
         name
@@ -48,5 +48,4 @@ def command(
     row = full_row(rules.model, values)
     result = why_not(rules, row, target, fixed=names, invalid=invalid, time_limit=time_limit)
     print_json(result.to_dict()) if as_json else print_view(result)
-    if absent := [name for name in rules.model.used_inputs if name not in values]:
-        print_note(f"Not given, so missing: {listing(absent)}.")
+    note_absent(rules.model, values)

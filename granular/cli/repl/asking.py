@@ -45,7 +45,7 @@ def why(session: Session, line: Line) -> None:
     explanation = session.rules.explain(session.row)
     if line.rest:
         print_view(
-            class_view(explanation, find_name(line.name, list(explanation.classes), "class"))
+            class_view(explanation, _find_name(line.name, list(explanation.classes), "class"))
         )
     else:
         print_view(explanation)
@@ -60,7 +60,7 @@ def terms(session: Session, line: Line) -> None:
     else:
         known = [*model.inputs, *model.lets]
         names = (
-            [find_name(line.name, known, "input")]
+            [_find_name(line.name, known, "input")]
             if line.rest
             else [n for n in known if model.terms[n]]
         )
@@ -79,17 +79,7 @@ def terms(session: Session, line: Line) -> None:
         print_view(Group(values_view({name: shown}), drawn))
 
 
-def show(session: Session, _line: Line) -> None:
-    print_view(session.rules)
-
-
-def relevance(session: Session, _line: Line) -> None:
-    from granular.induction.relevance import relevance
-
-    print_view(relevance(session.rules))
-
-
-def find_name(name: str, known: list[str], kind: str) -> str:
+def _find_name(name: str, known: list[str], kind: str) -> str:
     index = NameIndex(known)
     endings = [each for each in known if each.endswith(f".{name}")]
     if (found := index.find(name) or (endings[0] if len(endings) == 1 else None)) is None:

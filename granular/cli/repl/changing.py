@@ -90,7 +90,8 @@ def load(session: Session, line: Line) -> None:
 def save(session: Session, line: Line) -> None:
     if not (path := line.path or session.workspace.document.path):
         raise GranularError("give a file name, as in 'save my.rules'")
-    refuse_to_replace(path, *session.table_arguments[:1])
+    if session.data:
+        refuse_to_replace(path, session.data)
     if session.failed_lines and not line.forced and Path(path).is_file():
         failed = session.failed_lines[0]  # so the rules may have only half of a script's edits
         raise GranularError(f"line {failed} failed, so {path} stays as it is; 'save!' insists")

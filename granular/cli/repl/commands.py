@@ -5,14 +5,15 @@ from __future__ import annotations
 import sys
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 from rich.table import Column, Table
 
-from granular.cli.output import print_error, print_note, print_view
-from granular.cli.repl import asking, auditing, changing, data, exporting
+from granular.cli.output import CHECK_FAILED, print_error, print_note, print_view
+from granular.cli.repl import asking, borrowed, changing, data
 from granular.cli.repl.lines import (
     TAKE_A_STATEMENT,
     Line,
@@ -43,7 +44,7 @@ def _help(_session: Session, _line: Line) -> None:
         table.add_row(text(f"{name} {command.usage}"), text(command.summary))
     print_view(table)
     print_note("RULE is a label or 'line 12'. A '!' as in 'quit!' discards or overwrites.")
-    print_note("learn, predict, graph, report and convert have options; see 'learn --help'.")
+    print_note("Commands that `granular` has too take its options; see 'check --help'.")
 
 
 def _load(session: Session, line: Line) -> None:
@@ -54,31 +55,29 @@ def _load(session: Session, line: Line) -> None:
 COMMANDS = {
     "degrees": Command("", "Show the current values and degrees again.", asking.answer),
     "why": Command("[CLASS]", "Explain the degrees, or a class; also 'explain'.", asking.why),
-    "why-not": Command(
-        "CLASS", "Find the least change that gives it; --fixed INPUTS.", auditing.why_not
-    ),
+    "why-not": Command("CLASS", "Find the least change that gives it.", borrowed.why_not),
     "terms": Command("[INPUT]", "Show the memberships of an input's terms.", asking.terms),
     "clear": Command("", "Forget all the values.", asking.clear),
-    "show": Command("", "Print the rules.", asking.show),
-    "relevance": Command("", "Show the features that each class's rules use.", asking.relevance),
+    "show": Command("[--json]", "Print the rules.", borrowed.on_rules),
+    "relevance": Command(
+        "[--json]", "Show the features that each class's rules use.", borrowed.on_rules
+    ),
     "check": Command(
-        "[--strict] [--all]", "Run the tests, and look for gaps and conflicts.", auditing.check
+        "[OPTIONS]", "Run the tests, and look for gaps and conflicts.", borrowed.check
     ),
-    "diff": Command(
-        "[FILE] [--all]", "Compare with the saved rules, or with a file.", auditing.diff
-    ),
+    "diff": Command("[FILE]", "Compare with the saved rules, or with a file.", borrowed.diff),
     "add": Command("STATEMENT", "The same as typing the statement.", changing.add),
     "replace": Command("RULE if ...", "Put another rule in a rule's place.", changing.replace),
     "drop": Command("RULE", "Remove a rule, or a let, term or decide.", changing.drop),
     "undo": Command("", "Take back the last change.", changing.undo),
     "table": Command("DATA", "Open a table.", data.table),
-    "row": Command("N", "Take the values from the table's row N, counted from 1.", data.row),
+    "row": Command("N", "Take the values from a row, numbered as in the file.", data.row),
     "learn": Command("COLUMN", "Learn rules from the table.", data.learn),
-    "evaluate": Command("[COLUMN]", "Score the rules on the table.", auditing.evaluate),
-    "predict": Command("[OUT]", "Classify the table's rows.", exporting.predict),
-    "graph": Command("[OUT]", "Show how the classes relate.", exporting.with_any_table),
-    "report": Command("OUT.html", "Write a page for a reviewer.", exporting.with_any_table),
-    "convert": Command("OUT", "Export the rules as .sql or .fll.", exporting.convert),
+    "evaluate": Command("[COLUMN]", "Score the rules on the table.", borrowed.evaluate),
+    "predict": Command("[OUT]", "Classify the table's rows.", borrowed.predict),
+    "graph": Command("[OUT]", "Show how the classes relate.", borrowed.graph),
+    "report": Command("OUT.html", "Write a page for a reviewer.", borrowed.report),
+    "convert": Command("OUT", "Export the rules as .sql or .fll.", borrowed.convert),
     "load": Command("FILE", "Open a rule file or a table.", _load),
     "reload": Command("", "Read the rule file again.", changing.load),
     "save": Command("[FILE]", "Write the rules, with their comments.", changing.save),
@@ -86,7 +85,6 @@ COMMANDS = {
     "quit": Command("", "Leave; so does Ctrl-D.", changing.leave),
 }
 _ALIASES = {"exit": "quit", "q": "quit", "?": "help", "explain": "why", "rules": "show"}
-_FEWER_OPTIONS = ("check", "diff", "evaluate")  # than the commands of the same name
 VERBS = {*COMMANDS, *_ALIASES}
 
 
@@ -100,7 +98,8 @@ def execute(session: Session, typed: str) -> bool:
         print_error(error)
     except click.ClickException as error:
         print_error(GranularError(error.format_message()))
-    except click.exceptions.Exit:  # after a command's --help
+    except click.exceptions.Exit as ending:  # after --help, or a check that failed
+        session.check_failed |= ending.exit_code == CHECK_FAILED
         return True
     except Exception:  # a fault of ours must not cost the user's edits
         traceback.print_exc(file=sys.stderr)
@@ -118,8 +117,9 @@ def _dispatch(session: Session, typed: str) -> None:
     verb = _ALIASES.get(line.verb, line.verb)
     is_label = verb not in TAKE_A_STATEMENT and starts_labelled_rule(tokens)  # as `Check age:` is
     if verb in COMMANDS and not (is_label or line.rest.startswith("=")):
-        _refuse_extras(verb, line)
-        COMMANDS[verb].run(session, line)
+        if line.rest and not COMMANDS[verb].usage:
+            raise GranularError(f"{verb} takes nothing such as {line.rest[:40]!r}")
+        COMMANDS[verb].run(session, replace(line, verb=verb))
     elif starts_statement(tokens):
         changing.add(session, Line("add", False, typed))
     elif "=" in typed:
@@ -128,15 +128,3 @@ def _dispatch(session: Session, typed: str) -> None:
         hint = suggestion(line.verb, COMMANDS)
         hint = hint if hint.endswith("?") else "; type 'help', or values as in age=30"
         raise GranularError(f"there is no command {line.verb[:40]!r}{hint}")
-
-
-def _refuse_extras(verb: str, line: Line) -> None:
-    """A word that was passed over, such as `check --level 0.9`, would give a false answer."""
-    usage = COMMANDS[verb].usage
-    for word in line.rest.split():
-        if f"[{word}]" in usage:
-            continue
-        if verb in _FEWER_OPTIONS and word.startswith("--"):
-            raise GranularError(f"{verb} has no {word[:40]} here; save, and run `granular {verb}`")
-        if not usage or usage.startswith("[--"):
-            raise GranularError(f"{verb} takes nothing such as {word[:40]!r}")

@@ -20,7 +20,7 @@ from granular.model.names import NameIndex, listing
 from granular.model.statements import Decide, Rule, Statement
 from granular.rulebase import RuleBase, parse
 
-_UNNAMED = "<rules>"
+_UNNAMED = "<unsaved>"
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,16 @@ class Line:
         return split_words(self.rest)
 
     @property
+    def arguments(self) -> list[str]:
+        """The words for a command with options. A file's name and a list `a, b` are one each."""
+        if is_file(self.path):
+            return [self.name]
+        words: list[str] = []
+        for word in self.words:
+            words.append(words.pop() + word if words and words[-1].endswith(",") else word)
+        return words
+
+    @property
     def name(self) -> str:
         """The rest as one name or path, which needs no quotes even if it has spaces."""
         return self.words[0] if self.rest.startswith(('"', "'")) else self.rest
@@ -41,6 +51,10 @@ class Line:
     @property
     def path(self) -> str:
         return os.path.expanduser(self.name)  # noqa: PTH111 - Path raises on an unknown user
+
+
+def is_file(path: str) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 - Path raises on a name that is too long
 
 
 def starts_statement(tokens: list[Token]) -> bool:

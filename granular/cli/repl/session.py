@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 class Session:
     workspace: Workspace = field(default_factory=Workspace)
     values: dict[str, object] = field(default_factory=dict)
-    table_arguments: list[str] = field(default_factory=list)  # its path, then reading options
+    data: str | None = None  # the open table's path
+    reading: dict[str, Any] = field(default_factory=dict)  # the options that it was opened with
     table: tuple[object, pd.DataFrame] | None = None  # with the column types that it was read for
-    file_rows: Any = ()  # the number that the command line gives each of its rows
     finished: bool = False
     # Kept for a script only: at a prompt, the user has seen these and moved on.
     failed_lines: list[int] = field(default_factory=list)
@@ -49,10 +49,10 @@ class Session:
                 forgotten.append(name)
         return forgotten
 
-    def require_table(self) -> list[str]:
-        if not self.table_arguments:
+    def require_table(self) -> str:
+        if self.data is None:
             raise GranularError("there is no table yet; open one, as in 'table people.csv'")
-        return self.table_arguments
+        return self.data
 
     def require_saved(self, line: Line) -> None:
         if self.workspace.unsaved and not line.forced:

@@ -1,0 +1,76 @@
+"""A table that is read for rules: its inputs, its true labels and its invalid cells."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from granular.cli.output import print_note
+from granular.errors import DataError
+from granular.model.model import Model
+from granular.model.names import count
+from granular.model.values import InvalidValue
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from granular.tables.invalid import InvalidCells
+
+_MOST_COLUMNS = 5
+
+
+@contextmanager
+def table_for(
+    path: str | None, reading: dict[str, Any], *models: Model
+) -> Iterator[pd.DataFrame | None]:
+    """The table, if there is a path, with its invalid cells reported when the block ends."""
+    if path is None:
+        yield None
+        return
+    from granular.tables import declared_types, read_table
+
+    table = read_table(path, file_rows=True, **declared_types(*models), **reading)
+    with reporting_invalid(table, *models):
+        yield table
+
+
+def read_labelled(
+    model: Model, path: str, targets: list[str], output: str | None, reading: dict[str, Any]
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """The table and its label columns, which stay text so that `007` and `None` are classes.
+
+    Without `targets`, the labels are the columns named after an output or its labels, if any are.
+    """
+    from granular.audit.evaluation.labels import label_columns, label_names
+    from granular.tables import declared_types, read_table
+
+    choices = label_names(model, targets, output)
+    types = declared_types(model)
+    classes = tuple(name for each in model.outputs.values() for name in each.classes)
+    for name in {name for names in choices for name in names} - model.used_inputs.keys():
+        types["categories"][name] = classes
+    table = read_table(path, file_rows=True, **types, **reading)
+    return table, label_columns(model, table, targets, output)
+
+
+@contextmanager
+def reporting_invalid(table: pd.DataFrame | None, *models: Model) -> Iterator[InvalidCells]:
+    """If the block refuses a cell, name all that are invalid; if not, say how many it let pass."""
+    from granular.tables.invalid import InvalidCells
+
+    cells = InvalidCells(*models)
+    if table is not None:
+        cells.add(table)
+    try:
+        yield cells
+    except InvalidValue as error:
+        remedy = "--invalid missing reads all such cells as unknown"
+        if (total := cells.counts.total()) < 2:
+            raise DataError(f"{error} ({remedy})") from None
+        heading = f"{total:,} cells hold what the rules do not allow ({remedy})"
+        raise DataError("\n  ".join([heading, *cells.lines()])) from None
+    if total := cells.counts.total():
+        places = [f"{n:,} in {column!r}" for column, n in cells.counts.most_common(_MOST_COLUMNS)]
+        more = ", ..." * (len(cells.counts) > _MOST_COLUMNS)
+        print_note(f"Read {count(total, 'invalid cell')} as missing: {', '.join(places)}{more}.")
