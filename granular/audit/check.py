@@ -14,8 +14,9 @@ from granular.audit.checks.unused import unused
 from granular.audit.expectations import failed_expectations
 from granular.audit.findings import Finding, Findings
 from granular.audit.proof.clock import Clock
-from granular.audit.proof.space import floor_advice
+from granular.audit.proof.space import Row, floor_advice
 from granular.errors import GranularError
+from granular.model.names import listing
 from granular.rulebase import RuleBase, require_rules
 
 TIME_LIMIT = 30.0
@@ -59,7 +60,8 @@ def check(
         key=lambda each: (
             each.severity != "error",
             each.kind == "unused",
-            bool(_negatives(inquiry, each)),
+            bool(_among(each, inquiry.space.negatives)),
+            bool(_among(each, inquiry.space.fractions)),
             each.line,
         )
     )
@@ -69,13 +71,17 @@ def check(
     return Findings(found, inquiry.not_proven)
 
 
-def _negatives(inquiry: Inquiry, finding: Finding) -> list[str]:
+def _among(finding: Finding, unlikely: Callable[[Row], list[str]]) -> list[str]:
+    """The inputs that matter to a finding and have an unlikely value in its example."""
     if finding.witness is None or finding.relevant is None:
         return []
-    return [name for name in inquiry.space.negatives(finding.witness) if name in finding.relevant]
+    return [name for name in unlikely(finding.witness) if name in finding.relevant]
 
 
 def _with_advice(inquiry: Inquiry, finding: Finding) -> Finding:
-    if names := _negatives(inquiry, finding):
-        return replace(finding, message=f"{finding.message}; {floor_advice(inquiry.model, names)}")
-    return finding
+    parts = [finding.message]
+    if names := _among(finding, inquiry.space.fractions):
+        parts.append(f"the example is between whole numbers of {listing(names)}")
+    if names := _among(finding, inquiry.space.negatives):
+        parts.append(floor_advice(inquiry.model, names))
+    return replace(finding, message="; ".join(parts))

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import io
 import re
+from collections.abc import Collection
+from itertools import islice
 from typing import Any
 
 from rich.console import Console, RenderableType
+from rich.padding import Padding
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
@@ -34,6 +37,21 @@ def safe(words: str) -> str:
 def text(words: str, style: str = "") -> Text:
     """Text that holds anything a user wrote. It folds onto more lines and is never cut off."""
     return Text(safe(words), style, overflow="fold")
+
+
+def first_few(items: Collection[object], most: int | None, hint: str = "") -> str:
+    """A list that is cut short, with a hint on how to see the rest.
+
+    >>> first_few([1, 2, 3, 4], 2)
+    '1, 2 and 2 more'
+    """
+    hidden = 0 if most is None else max(0, len(items) - most)
+    more = f" and {hidden:,} more {hint}".rstrip() if hidden else ""
+    return ", ".join(map(str, islice(items, most))) + more
+
+
+def indented(content: RenderableType, columns: int) -> Padding:
+    return Padding(content, (0, 0, 0, columns), expand=False)
 
 
 def plain_text(renderable: RenderableType, width: int = 100) -> str:

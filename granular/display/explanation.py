@@ -5,16 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from rich.console import Group, RenderableType
-from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from granular.display.console import text
+from granular.display.console import indented, text
 from granular.display.degrees import answer_view, degree_text
 from granular.display.statements import Wrapped
-from granular.engine.explanation import Bounds, ClassTrace, Explanation, RuleTrace
+from granular.engine.explanation import (
+    Bounds,
+    ClassTrace,
+    Derived,
+    Explanation,
+    Membership,
+    RuleTrace,
+)
 from granular.language.phrases import value_text
-from granular.language.tokens import spell
+from granular.language.tokens import spell, tokenize
 from granular.language.writer import statement_pieces
 from granular.model.conditions import And, Condition, Or
 from granular.model.names import cell_text, count, listing
@@ -51,12 +57,16 @@ def _grid(rows: Sequence[Sequence[str]]) -> RenderableType:
     table = Table.grid(*(Column() for _ in rows[0][1:]), Column(no_wrap=True), padding=(0, 2))
     for *cells, degree in rows:
         table.add_row(*map(text, cells), Text(degree, "cyan"))
-    return Padding(table, (0, 0, 0, 2), expand=False)
+    return indented(table, 2)
 
 
-def values_view(values: Mapping[str, object]) -> RenderableType:
+def values_view(values: Mapping[str, object], *before: str, indent: int = 0) -> RenderableType:
     pairs = [_pair(name, value) for name, value in values.items()]
-    return Wrapped([*(f"{pair}," for pair in pairs[:-1]), *pairs[-1:]], indent=0)
+    return Wrapped([*before, *(f"{pair}," for pair in pairs[:-1]), *pairs[-1:]], indent=indent)
+
+
+def let_value(derived: Derived) -> float | str:
+    return "unknown" if derived.value is None else float(f"{derived.value:.6g}")
 
 
 def _pair(name: str, value: object) -> str:
@@ -65,10 +75,7 @@ def _pair(name: str, value: object) -> str:
 
 def _values(explanation: Explanation) -> Iterator[RenderableType]:
     yield values_view(explanation.values)
-    values = explanation.values | {
-        name: "unknown" if derived.value is None else float(f"{derived.value:.6g}")
-        for name, derived in explanation.derived.items()
-    }
+    values = explanation.values | {name: let_value(d) for name, d in explanation.derived.items()}
     for name, derived in explanation.derived.items():
         sources = ", ".join(_pair(operand, values[operand]) for operand in derived.operands)
         pieces = [_pair(name, values[name]), f"= {derived.formula}"]
@@ -119,7 +126,7 @@ def _deciding(explanation: Explanation) -> Iterator[RenderableType]:
             )
         yield line
         yield Wrapped(statement_pieces(rule.rule, explanation.model), indent=4)
-        yield Padding(text(reason, "italic"), (0, 0, 0, 4), expand=False)
+        yield indented(text(reason, "italic"), 4)
 
 
 def _steps(explanation: Explanation, rules: Sequence[RuleTrace]) -> Iterator[RenderableType]:
@@ -127,7 +134,8 @@ def _steps(explanation: Explanation, rules: Sequence[RuleTrace]) -> Iterator[Ren
         return
     memberships = dict.fromkeys(each for rule in rules for each in rule.conditions)
     yield _heading("1. Fuzzification: how far each condition holds")
-    ordered = sorted(memberships, key=lambda each: each.condition.split()[0])
+    place = {name: k for k, name in enumerate(explanation.model.terms)}  # as they are declared
+    ordered = sorted(memberships, key=lambda each: place.get(_subject(each), len(place)))
     yield _grid([(each.condition, degree_text(*each.degree)) for each in ordered])
     yield _heading("2. Application: each rule's firing strength")
     yield _grid([(r.rule.name, _formula(r, explanation), degree_text(*r.firing)) for r in rules])
@@ -140,6 +148,10 @@ def _steps(explanation: Explanation, rules: Sequence[RuleTrace]) -> Iterator[Ren
             for name, trace in explanation.classes.items()
         ]
     )
+
+
+def _subject(membership: Membership) -> str:
+    return tokenize(membership.condition)[0].name
 
 
 def _formula(rule: RuleTrace, explanation: Explanation) -> str:

@@ -11,12 +11,15 @@ from granular.audit.proof.space import floor_advice
 from granular.audit.why_not.result import Obstacle, WhyNot
 from granular.display.console import text
 from granular.display.degrees import degree_text, verdict
+from granular.display.explanation import let_value, values_view
+from granular.display.findings import values_text
 from granular.display.statements import Wrapped
 from granular.engine.evaluator import Answer
 from granular.language.phrases import value_text
 from granular.language.tokens import spell
 from granular.language.writer import statement_pieces
 from granular.model.conditions import Otherwise
+from granular.model.model import variables_read
 from granular.model.names import listing, number_text
 
 _MOST_RIVALS = 3
@@ -81,6 +84,9 @@ def _obstacles(result: WhyNot) -> Iterator[RenderableType]:
         note = "" if obstacle.rule.label else obstacle.rule.name
         yield Wrapped(statement_pieces(obstacle.rule, result.model), note)
         yield from (Text("    ").append_text(line) for line in _shortfalls(obstacle))
+    read = {name for each in result.obstacles for name in variables_read(each.rule.condition)}
+    if lets := {name: let_value(each) for name, each in result.derived.items() if name in read}:
+        yield values_view(lets, "where", indent=2)
 
 
 def _shortfalls(obstacle: Obstacle) -> Iterator[Text]:
@@ -120,6 +126,8 @@ def _changes(result: WhyNot) -> Iterator[Text]:
         before = "if it turns out to be" if change.old is None else f"{old} →"
         yield Text.assemble(text(f"  {spell(change.input)}: {before} "), text(new, "bold green"))
     yield text(f"Then {name} is chosen{_at(result, result.after)}.")
+    if result.whole:
+        yield text(f"In whole numbers, {values_text(result.whole)} does it too.")
     if result.negatives:
         advice = floor_advice(result.model, result.negatives)
         yield text(f"No change was found without a negative value; {advice}.", "yellow")

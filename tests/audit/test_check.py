@@ -275,3 +275,15 @@ def test_a_rule_too_weak_for_decide_is_unused_unless_its_degree_is_read(old, new
     text = HEAD + "if x > 0 then a with 0.45\nif z > 0 then b\ndecide a at 0.6, else b"
     findings = found(text.replace(old, new), "unused")
     assert [each.line for each in findings if "changes no choice" in each.message] == lines
+
+
+def test_gaps_between_whole_thresholds_come_after_those_that_a_count_can_fall_in():
+    bands = "".join(f"if n in {k}..{k + 9} then a\n" for k in range(0, 200, 10) if k != 150)
+    real, *others = granular.check(granular.parse(f"input n in 0..199\noutput y: a\n{bands}"))
+    assert real.witness["n"] in range(150, 160) and "whole" not in real.message
+    assert others and all("between whole numbers of 'n'" in each.message for each in others)
+
+
+def test_an_example_for_a_count_is_whole():
+    (gap,) = granular.check(granular.parse("input n in 0..9\noutput y: a\nif n >= 1 then a"))
+    assert gap.witness == {"n": 0}

@@ -167,3 +167,19 @@ def test_a_change_that_must_be_negative_comes_with_the_remedy():
 def test_swapped_arguments_are_pointed_out():
     with pytest.raises(granular.GranularError, match="the row comes first"):
         granular.why_not(LOANS, "refer", pd.Series(APPLICANT))
+
+
+def test_a_fraction_comes_with_whole_numbers_that_work_together():
+    text = "input n\ninput m\ninput x\noutput y: a\nif n < 1 and m > 4 and x > 2 then a"
+    rules = granular.parse(text)
+    result = granular.why_not(rules, {"n": 2, "m": 3, "x": 1.5}, "a")
+    assert 0 < result.row["n"] < 1 and result.to_dict()["whole"] == {"n": 0, "m": 5}
+    assert "In whole numbers, n = 0, m = 5 does it too." in repr(result)
+    narrow = granular.parse("input n\noutput y: a\nif n > 1 and n < 2 then a")
+    assert granular.why_not(narrow, {"n": 0}, "a").whole == {}
+
+
+def test_the_lets_that_hold_a_class_back_are_shown_with_their_values():
+    text = "input loan\nlet share = loan / 8\nlet idle = loan\noutput y: a\nif share < 1 then a"
+    shown = repr(granular.why_not(granular.parse(text), {"loan": 10}, "a"))
+    assert "where share = 1.25\n" in shown

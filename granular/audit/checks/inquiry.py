@@ -13,7 +13,7 @@ from granular.audit.checks.wording import Wording
 from granular.audit.findings import NotProven
 from granular.audit.proof import spans
 from granular.audit.proof.clock import Clock, GaveUp, reason_for
-from granular.audit.proof.formulas import Formula, every, within
+from granular.audit.proof.formulas import Formula, every, negate, within
 from granular.audit.proof.network import View, worth_leaving_out
 from granular.audit.proof.prover import Prover
 from granular.audit.proof.regions import Box, Cells
@@ -102,12 +102,17 @@ class Inquiry:
         return self.space.valid.get(self.names[value], spans.EVERYTHING)
 
     def find(self, formula: Formula, holds: Test) -> Row | None:
-        """As the prover's, but a row without implausible negative numbers if there is one."""
-        row = self.prover.find(formula, holds)
-        if row is not None and self.space.negatives(row):
-            floors = (within(self.view.variable(n), NOT_NEGATIVE) for n in self.space.unsigned)
-            with suppress(GaveUp), self.clock.sharing(0.5):
-                return self.prover.find(every([formula, *floors]), holds) or row
+        """As the prover's, but without implausible negatives or fractions where that can be."""
+        row, space, gate = self.prover.find(formula, holds), self.space, self.view.variable
+        if row is None or not (space.negatives(row) or space.fractions(row)):
+            return row
+        floors = [within(gate(name), NOT_NEGATIVE) for name in space.unsigned]
+        wholes = [negate(within(gate(name), each)) for name, each in space.slivers.items() if each]
+        with suppress(GaveUp), self.clock.sharing(0.5):
+            better = self.prover.find(every([formula, *floors, *wholes]), holds)
+            if better is None and wholes and space.negatives(row):
+                better = self.prover.find(every([formula, *floors]), holds)
+            return better or row
         return row
 
     def example(self, formula: Formula, row: Row, holds: Test) -> Example:

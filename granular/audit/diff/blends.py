@@ -145,7 +145,7 @@ class Blends:
         """A plain rule cannot matter where both sides have a stronger one, or it is unchanged."""
         reach = np.zeros((len(pairs) + 2, self._sides[0].columns.rows), bool)
         for (target, number), own in self._plain.items():
-            least = np.minimum(*(self._tops.get((target, n), 0.0) for n in (0, 1)))
+            least = np.minimum(self._tops.get((target, 0), 0.0), self._tops.get((target, 1), 0.0))
             strengths = self._strengths[number][list(own.values())]
             reach[list(own)] |= ((strengths >= least) & (strengths > 0)).any(axis=1)
         for edit, (old, new, reworded) in enumerate(pairs):

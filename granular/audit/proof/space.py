@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from random import Random
 from typing import TypeAlias
 
@@ -13,13 +14,14 @@ from granular.audit.proof.level_sets import is_straight, level_set, turning_poin
 from granular.audit.proof.spans import Spans
 from granular.induction.rounding import roundest_between
 from granular.language.tokens import spell
-from granular.model.conditions import Atom, Between, Comparison, TermIs, atoms
+from granular.model.conditions import Between, Comparison, TermIs, atoms
 from granular.model.model import Model
 from granular.model.names import listing, number_text
 from granular.model.statements import CategoricalInput, Input
 
 Value: TypeAlias = float | str | None
 Row: TypeAlias = dict[str, Value]
+NumberTest: TypeAlias = TermIs | Comparison | Between
 Test: TypeAlias = Callable[[Row], bool]  # whether the engine confirms a row
 
 NOT_NEGATIVE: Spans = (0.0,)
@@ -46,25 +48,27 @@ class Space:
                 self.valid[name] = spans.common(*map(valid_numbers, (versions[0], versions[-1])))
 
     @cached_property
+    def _tests(self) -> list[tuple[NumberTest, Model]]:
+        return [
+            (atom, model)
+            for model in self._models
+            for atom in {atom for rule in model.rules for atom, _ in atoms(rule.condition)}
+            if isinstance(atom, NumberTest)
+        ]
+
+    @cached_property
     def landmarks(self) -> dict[str, list[float]]:
         """The thresholds and corners that rules use on each input and let."""
         found: dict[str, set[float]] = {}
-        for model in self._models:
-            for atom in {atom for rule in model.rules for atom, _ in atoms(rule.condition)}:
-                if isinstance(atom, TermIs | Comparison | Between):
-                    numbers = filter(math.isfinite, _numbers_of(atom, model))
-                    found.setdefault(atom.variable, set()).update(numbers)
+        for test, model in self._tests:
+            numbers = filter(math.isfinite, _numbers_of(test, model))
+            found.setdefault(test.variable, set()).update(numbers)
         return {name: sorted(numbers) for name, numbers in found.items()}
 
     @cached_property
     def unsigned(self) -> list[str]:
         """Inputs that may be negative as declared, although no threshold suggests that they are."""
-        signed = {
-            atom.variable
-            for model in self._models
-            for atom in {atom for rule in model.rules for atom, _ in atoms(rule.condition)}
-            if isinstance(atom, TermIs | Comparison | Between) and _suggests_sign(atom, model)
-        }
+        signed = {test.variable for test, model in self._tests if _suggests_sign(test, model)}
         return [
             name
             for name, valid in self.valid.items()
@@ -77,6 +81,21 @@ class Space:
     def negatives(self, row: Row) -> list[str]:
         """The unsigned inputs that are below 0 in a row."""
         return [name for name in self.unsigned if isinstance(x := row[name], float) and x < 0]
+
+    @cached_property
+    def slivers(self) -> dict[str, Spans]:
+        """For inputs that are tested as counts are, what lies between thresholds 1 apart."""
+        soft = {t.variable for t, _ in self._tests if isinstance(t, TermIs) or _is_ramp(t)}
+        return {
+            name: spans.union((spans.after(a), b) for a, b in pairwise(marks) if b - a == 1)
+            for name, marks in self.landmarks.items()
+            if name in self.valid and name not in soft and all(x % 1 == 0 for x in marks)
+        }
+
+    def fractions(self, row: Row) -> list[str]:
+        """The inputs that lie in one of their slivers in a row."""
+        found = ((name, row[name], slivers) for name, slivers in self.slivers.items())
+        return sorted(n for n, x, each in found if isinstance(x, float) and spans.contains(each, x))
 
     def floored(self, names: Iterable[str]) -> Space:
         """The part of this space in which some inputs are 0 or above."""
@@ -108,9 +127,10 @@ class Space:
         reach = max(scale / 2, min(2.0, scale * 1.5), abs(written) / 1000)
         if start == -math.inf:  # many inputs cannot be negative, although nobody declared it
             start = max(end - reach, 0.0 if written > 0 else -spans.LARGEST)
-        return roundest_between(
-            start, min(start + reach, spans.LARGEST) if end == math.inf else end
-        )
+        end = min(start + reach, spans.LARGEST) if end == math.inf else end
+        number = roundest_between(start, end)
+        wholes = map(float, (math.floor(number), math.ceil(number))) if name in self.slivers else ()
+        return next((whole for whole in wholes if start <= whole < end), number)
 
     @cached_property
     def typical(self) -> Row:
@@ -178,7 +198,11 @@ def floor_advice(model: Model, names: Sequence[str]) -> str:
     return f"if {listing(names)} cannot be negative, declare {line}"
 
 
-def _suggests_sign(atom: TermIs | Comparison | Between, model: Model) -> bool:
+def _is_ramp(test: NumberTest) -> bool:
+    return isinstance(test, Comparison) and test.spread > 0
+
+
+def _suggests_sign(atom: NumberTest, model: Model) -> bool:
     """Whether a test turns below 0, or sets negative numbers apart. A ramp turns at its centre."""
     if isinstance(atom, Between):
         return -math.inf < atom.low < 0 or atom.high < 0
@@ -189,12 +213,11 @@ def _suggests_sign(atom: TermIs | Comparison | Between, model: Model) -> bool:
     return any(-math.inf < place < 0 for place in half) or not spans.common(half, NOT_NEGATIVE)
 
 
-def _numbers_of(atom: Atom, model: Model) -> Sequence[float]:
+def _numbers_of(atom: NumberTest, model: Model) -> Sequence[float]:
     if isinstance(atom, Between):
         return atom.low, atom.high
     if isinstance(atom, Comparison):
         return atom.ramp.parameters if atom.spread else (atom.value,)
-    assert isinstance(atom, TermIs)
     shape = model.terms[atom.variable][atom.term].shape
     if is_straight(shape):
         return turning_points(shape)

@@ -12,7 +12,8 @@ from granular.audit.why_not.distance import Distance
 from granular.audit.why_not.missing import most_telling
 from granular.audit.why_not.nearest import nearest
 from granular.audit.why_not.obstacles import Obstacles
-from granular.audit.why_not.result import Change, WhyNot
+from granular.audit.why_not.result import Change, WhyNot, chooses
+from granular.audit.why_not.settling import in_whole_numbers
 from granular.errors import GranularError
 from granular.model.conditions import ClassRef
 from granular.model.model import Model
@@ -55,7 +56,9 @@ def why_not(
     kept = {_find_input(model, name) for name in ([fixed] if isinstance(fixed, str) else fixed)}
     explanation = rules.explain(row, invalid=invalid)
     values, choice = explanation.values, explanation.answer.choices[wanted.output]
-    result = WhyNot(model, wanted, values, explanation.answer, tuple(sorted(kept)))
+    result = WhyNot(
+        model, wanted, values, explanation.derived, explanation.answer, tuple(sorted(kept))
+    )
     if result.is_chosen:
         return replace(result, changes=(), distance=0.0, after=explanation.answer)
 
@@ -77,9 +80,9 @@ def why_not(
     scales = {
         each.input: distance.scales[each.input] for each in changes if each.input in distance.scales
     }
-    return replace(
-        result, changes=changes, distance=distance(found), scales=scales, after=rules.query(found)
-    )
+    whole = in_whole_numbers(found, values, space, lambda row: chooses(rules.query(row), wanted))
+    result = replace(result, changes=changes, whole=whole, after=rules.query(found))
+    return replace(result, distance=distance(found), scales=scales)
 
 
 def _find_class(model: Model, name: str) -> ClassRef:

@@ -7,11 +7,16 @@ from typing import Any, NamedTuple
 
 from granular.audit.proof.space import Row, Value
 from granular.engine.evaluator import Answer
-from granular.engine.explanation import Bounds, Membership
+from granular.engine.explanation import Bounds, Derived, Membership
 from granular.model.conditions import ClassRef
 from granular.model.model import Model
 from granular.model.statements import Rule
 from granular.printable import Printable
+
+
+def chooses(answer: Answer, target: ClassRef) -> bool:
+    choice = answer.choices[target.output]
+    return choice.status == "ok" and target.name in choice.best
 
 
 class Change(NamedTuple):
@@ -41,12 +46,14 @@ class WhyNot(Printable):
     model: Model
     target: ClassRef
     values: Row  # of the inputs that rules use
+    derived: dict[str, Derived]  # the lets
     answer: Answer
     fixed: tuple[str, ...]
     rivals: tuple[Rival, ...] = ()
     obstacles: tuple[Obstacle, ...] = ()
     find_out: tuple[str, ...] = ()  # for an undecided row, the most telling input first
     changes: tuple[Change, ...] | None = None  # None if no change was found
+    whole: dict[str, float] = field(default_factory=dict)  # to use in place of its fractions
     distance: float | None = None
     scales: dict[str, float] = field(default_factory=dict)  # of the numbers that change
     after: Answer | None = None
@@ -57,8 +64,7 @@ class WhyNot(Printable):
 
     @property
     def is_chosen(self) -> bool:
-        choice = self.answer.choices[self.target.output]
-        return choice.status == "ok" and self.target.name in choice.best
+        return chooses(self.answer, self.target)
 
     @property
     def proven(self) -> bool:
@@ -95,6 +101,7 @@ class WhyNot(Printable):
             "find_out": list(self.find_out),
             "changes": None if self.changes is None else [c._asdict() for c in self.changes],
             "row": self.row,
+            "whole": self.whole,
             "distance": self.distance,
             "scales": self.scales,
             "floors": list(self.floors),

@@ -33,6 +33,22 @@ def settled(row: Row, origin: Row, space: Space, works: Test) -> Row:
     return row
 
 
+def in_whole_numbers(row: Row, origin: Row, space: Space, works: Test) -> dict[str, float]:
+    """Whole values that work together, for inputs that a change takes to a fraction from none.
+
+    Rules do not say which inputs are counts, so these are offered beside the change.
+    """
+    found: dict[str, float] = {}
+    for name, old in origin.items():
+        new = row[name]
+        if isinstance(new, float) and new % 1 and not (isinstance(old, float) and old % 1):
+            for whole in map(float, (math.floor(new), math.ceil(new))):
+                if spans.contains(space.valid[name], whole) and works(row | found | {name: whole}):
+                    found[name] = whole
+                    break
+    return found
+
+
 def _step(old: float, new: float, scale: float) -> float:
     """Fine next to the input's scale, and next to the number or the move, whichever is larger."""
     move, size = abs(new - old), max(abs(old), abs(new))
