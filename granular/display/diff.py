@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from rich.console import Group, RenderableType
-from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
 from granular.audit.diff import result
 from granular.audit.diff.result import Diff, Edit, Example
-from granular.display.console import text
+from granular.display.console import first_few, indented, safe, text
 from granular.display.degrees import degree_text
 from granular.display.findings import values_text
-from granular.display.statements import Wrapped
+from granular.display.statements import Wrapped, pieces_of
 from granular.engine.evaluator import Answer
 from granular.model.names import count
 
@@ -42,10 +41,6 @@ def diff_view(found: Diff, everything: bool = False) -> RenderableType:
         *_example("With a missing value they can differ", found.example_if_missing),
         *(() if found.rows is None else _data(found, everything)),
     )
-
-
-def _indented(content: RenderableType, columns: int) -> Padding:
-    return Padding(content, (0, 0, 0, columns), expand=False)
 
 
 def _verdict(found: Diff) -> Text:
@@ -76,7 +71,7 @@ def _edits(edits: Sequence[Edit], most: int | None) -> Iterator[RenderableType]:
         yield text(f"  {edit.name} ({edit.kind})", "dim")
         for sign, words, style in ("-", edit.old, "red"), ("+", edit.new, "green"):
             if words:
-                yield _indented(text(f"{sign} {words}", style), 4)
+                yield Wrapped(pieces_of(f"{sign} {words}"), indent=4, style=style)
     if most and edits[most:]:
         yield Text(f"  and {len(edits) - most:,} more {_SEE_ALL}", "dim")
 
@@ -86,7 +81,7 @@ def _example(heading: str, example: Example | None) -> Iterator[RenderableType]:
         return
     row, relevant, old, new, label = example
     yield text(f"\n{heading}" if label is None else f"\n{heading}, row {label}", "bold")
-    yield Wrapped(",\0".join(values_text(row, [name]) for name in relevant).split("\0"))
+    yield Wrapped(pieces_of(values_text(row, relevant)))
     if isinstance(old, str) or isinstance(new, str):
         for side, answer in ("old", old), ("new", new):
             words = f"refuses it ({answer})" if isinstance(answer, str) else _choices(answer)
@@ -103,7 +98,7 @@ def _example(heading: str, example: Example | None) -> Iterator[RenderableType]:
             cells = [f"{each[0]:.12g}" if each else "" for each in bounds]
         if cells[0] != cells[1] or max(old.upper[name], new.upper[name]) > 0:
             table.add_row(text(name), *cells, style="dim" if cells[0] == cells[1] else "")
-    yield _indented(table, 1)
+    yield indented(table, 1)
 
 
 def _choices(answer: Answer) -> str:
@@ -123,16 +118,13 @@ def _data(found: Diff, everything: bool) -> Iterator[RenderableType]:
     has_outputs = len({group.output for group in found.groups}) > 1
     for cause, groups in shown:
         yield text(f"  {count(_size(groups), 'row')} by {cause.name} ({cause.kind})", "bold")
-        if cause.new or cause.old:
-            yield _indented(text(cause.new or cause.old or "", "dim"), 4)
+        if words := cause.new or cause.old:
+            yield Wrapped(pieces_of(words), indent=4, style="dim")
         for group in groups if everything else groups[:_MOST_MOVES]:
-            labels = group.rows if everything else group.rows[:_MOST_ROWS]
-            hidden = len(group.rows) - len(labels)
-            more = f" and {hidden:,} more {_SEE_ALL}" if hidden else ""
+            labels = first_few(group.rows, None if everything else _MOST_ROWS, _SEE_ALL)
             move = f"{group.output}: " * has_outputs + f"{group.old} → {group.new}"
-            yield text(
-                f"    {move}: row{'s' * bool(labels[1:])} {', '.join(map(str, labels))}{more}"
-            )
+            rows = f"row{'s' * bool(group.rows[1:])} {labels}"
+            yield Wrapped(safe(f"{move}: {rows}").split(" "), indent=4, style="none")
         if not everything and (others := groups[_MOST_MOVES:]):
             yield Text(
                 f"    and {count(_size(others), 'row')} between other classes {_SEE_ALL}", "dim"

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
@@ -14,16 +15,16 @@ from rich.table import Table
 from rich.text import Text
 
 from granular.audit.evaluation import Evaluation
-from granular.display.console import text
+from granular.display.console import first_few, text
 from granular.display.figures import plain_table
+from granular.display.statements import Wrapped, pieces_of
 from granular.induction.estimates import Estimate
 from granular.language.figures import percent
 from granular.model.names import count, listing
 
 _MOST_RULES = 60
 _MOST_ROWS = 20
-_MOST_CLASSES = 30  # in a confusion table; past that, only the commonest mistakes are listed
-_WIDEST_HEADING = 11
+_MOST_LABELS = 5
 _SHARES = ("accuracy", "precision", "recall", "specificity", "auc")
 
 
@@ -33,8 +34,11 @@ def evaluation_view(found: Evaluation) -> RenderableType:
     if len(found.levels):
         parts += _section("Granules", _class_table(found.granules))
         parts += _section("Levels, the coarsest first", _level_table(found))
-    title = "Hits and misses" if found.multilabel else "Confusion: true label down, answer across"
-    parts += _section(title, _Confusion(found.confusion, found.multilabel is None))
+    counts = found.confusion
+    if found.multilabel:
+        parts += _section("Hits and misses", _count_table(counts, counts.index, counts.columns))
+    else:
+        parts += _section("Confusion: true label down, answer across", _Confusion(counts))
     if len(found.rules):
         parts += _section("Rules", *_rule_table(found.rules))
     if len(found.unclaimed.rows):
@@ -93,8 +97,9 @@ def _summary(found: Evaluation) -> Table:
         add("  when guessing", found.guessed_accuracy, "if every row must get an answer")
     if not several:
         add("balanced accuracy", found.balanced_accuracy, "the mean recall")
-    size = "" if math.isnan(found.answer_size) else f"mean answer size {found.answer_size:.2f}"
-    add("hit rate", found.hit_rate, size)
+    if several or found.hit_rate != found.accuracy:
+        size = "" if math.isnan(found.answer_size) else f"mean answer size {found.answer_size:.2f}"
+        add("hit rate", found.hit_rate, size)
     add("no match", found.no_match, count(found.statuses["no-match"], "row"))
     for status in ("tie", "undecided"):
         if rows := found.statuses[status]:
@@ -136,52 +141,49 @@ def _level_table(found: Evaluation) -> Table:
 
 @dataclass(frozen=True)
 class _Confusion:
+    """The table with named columns, or else numbered ones, or else the commonest mistakes."""
+
     counts: pd.DataFrame
-    square: bool
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        if self.square and max(self.counts.shape) > _MOST_CLASSES:
-            yield Text("Too many classes for a table; these are the commonest mistakes.", "dim")
-            yield self._mistakes()
-            return
-        labels = [str(label) for label in self.counts.index]
-        first = min(max(map(cell_len, labels)), options.max_width // 3)
-        for group in self._groups(options.max_width - first):
-            table = plain_table("", *(str(self.counts.columns[k]) for k in group))
-            table.columns[0].max_width = first
-            for column, k in zip(table.columns[1:], group, strict=True):
-                column.width = self._width(k)
-            for row, label in enumerate(labels):
-                table.add_row(text(label), *(self._cell(row, k) for k in group))
-            yield table
-
-    def _width(self, column: int) -> int:
-        words = str(self.counts.columns[column]).split(" ")
-        heading = min(_WIDEST_HEADING, max(map(cell_len, words)))
-        return max(heading, len(f"{self.counts.iloc[:, column].max():,}"))
-
-    def _groups(self, room: int) -> Iterator[list[int]]:
-        group: list[int] = []
-        for column in range(self.counts.shape[1]):
-            if group and sum(self._width(k) + 2 for k in [*group, column]) > room - 1:
-                yield group
-                group = []
-            group.append(column)
-        yield group
-
-    def _cell(self, row: int, column: int) -> Text:
-        rows = int(self.counts.to_numpy()[row, column])
-        right = self.counts.index[row] == self.counts.columns[column]
-        return Text(f"{rows:,}", "green" * right) if rows else Text("·", "dim")
-
-    def _mistakes(self) -> Table:
-        counts = self.counts.to_numpy()
+        labels, answers = list(self.counts.index), list(self.counts.columns)
+        numbers = {name: str(k) for k, name in enumerate(labels, 1) if name in answers}
+        numbered = [f"{numbers.get(name, ''):>2} {name}" for name in labels]
+        for rows, columns in (labels, answers), (numbered, [numbers.get(a, a) for a in answers]):
+            first = min(max(map(cell_len, rows)), options.max_width // 3)
+            widths = (
+                max(*map(cell_len, heading.split(" ")), len(f"{most:,}")) + 2
+                for heading, most in zip(columns, self.counts.max(), strict=True)
+            )
+            if first + sum(widths) < options.max_width:
+                yield _count_table(self.counts, rows, columns)
+                return
+        yield Text("The table is too wide, so these are the commonest mistakes.", "dim")
         table = plain_table("true", "answer", "rows", left=2)
-        cells = sorted(zip(*counts.nonzero(), strict=True), key=lambda cell: -counts[cell])
-        named = ((self.counts.index[r], self.counts.columns[c], counts[r, c]) for r, c in cells)
-        for true, answer, rows in [cell for cell in named if cell[0] != cell[1]][:_MOST_ROWS]:
-            table.add_row(text(true), text(answer), f"{rows:,}")
-        return table
+        for true, answer, size in commonest_mistakes(self.counts)[:_MOST_ROWS]:
+            table.add_row(text(true), text(answer), f"{size:,}")
+        yield table
+
+
+def _count_table(counts: pd.DataFrame, rows: Iterable[str], columns: Iterable[str]) -> Table:
+    table = plain_table("", *columns)
+    for column in table.columns[1:]:
+        column.min_width = max(map(cell_len, str(column.header).split(" ")))
+    for label, (true, line) in zip(rows, counts.iterrows(), strict=True):
+        cells = (
+            Text(f"{size:,}", "green" * (true == answer)) if size else Text("·", "dim")
+            for answer, size in line.items()
+        )
+        table.add_row(text(label), *cells)
+    return table
+
+
+def commonest_mistakes(confusion: pd.DataFrame) -> list[tuple[str, str, int]]:
+    """Each true label and wrong class, with their number of rows."""
+    confusion = confusion.loc[:, confusion.columns.isin(confusion.index)]  # without the statuses
+    counts, labels, answers = confusion.to_numpy(), confusion.index, confusion.columns
+    cells = ((labels[r], answers[c], int(counts[r, c])) for r, c in np.argwhere(counts))
+    return sorted((cell for cell in cells if cell[0] != cell[1]), key=lambda cell: -cell[2])
 
 
 def _rule_table(rules: pd.DataFrame) -> Iterator[RenderableType]:
@@ -189,27 +191,22 @@ def _rule_table(rules: pd.DataFrame) -> Iterator[RenderableType]:
     table.columns[0].min_width, table.columns[1].ratio, table.expand = 4, 1, True
     for _, row in rules.nlargest(_MOST_RULES, "covered").sort_values("line").iterrows():
         figures = f"{row['covered']:,}", _percent(row["precision"]), f"{row['only']:,}"
-        table.add_row(str(row["line"]), text(row["text"]), *figures)
+        table.add_row(str(row["line"]), Wrapped(pieces_of(row["text"]), indent=0), *figures)
     yield table
     yield Text("only: rows of its class that it covers and no other rule of the class does", "dim")
     if len(rules) > _MOST_RULES:
         yield Text(f"The {_MOST_RULES} widest of {len(rules):,} rules; --json has them all.", "dim")
 
 
-def _unclaimed(found: Evaluation) -> Iterator[Text]:
+def _unclaimed(found: Evaluation) -> Iterator[RenderableType]:
     unclaimed = found.unclaimed
-    yield text(f"{count(len(unclaimed.rows), 'row')}: {_some(unclaimed.rows, len(unclaimed.rows))}")
+    yield text(f"{count(len(unclaimed.rows), 'row')}: {first_few(unclaimed.rows, _MOST_ROWS)}")
     if labels := unclaimed.labels:
-        counted = (f"{name} ({rows:,})" for name, rows in labels.items())
-        yield text(f"Their labels: {_some(counted, len(labels))}")
+        counted = [f"{name} ({rows:,})" for name, rows in labels.items()]
+        yield text(f"Their labels: {first_few(counted, _MOST_LABELS)}")
     if unclaimed.rule:
         others = count(unclaimed.covered - unclaimed.correct, "other row")
         alike = unclaimed.correct > max(1, len(unclaimed.rows) / 3)
         verdict = "A class or a rule may be missing." if alike else "They have little in common."
         yield Text(f"{verdict} This covers {unclaimed.correct:,} of them and {others}:")
-        yield text(f"  {unclaimed.rule}", "cyan")
-
-
-def _some(items: Iterable[object], total: int) -> str:
-    shown = ", ".join(str(item) for item, _ in zip(items, range(_MOST_ROWS), strict=False))
-    return shown + (f" and {total - _MOST_ROWS:,} more" if total > _MOST_ROWS else "")
+        yield Wrapped(pieces_of(unclaimed.rule))

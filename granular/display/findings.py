@@ -11,7 +11,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from granular.audit.findings import Finding, Findings
-from granular.display.console import text
+from granular.display.console import first_few, text
 from granular.language.phrases import value_text
 from granular.language.tokens import spell
 from granular.model.names import count, listing
@@ -76,9 +76,8 @@ def _finding(finding: Finding) -> Iterator[Text]:
     yield Text.assemble(place, (f"{finding.kind}: ", style), text(finding.message))
     if finding.witness and finding.kind != "expect":
         names = finding.relevant or list(finding.witness)
-        example = values_text(finding.witness, names[:_MOST_VALUES])
-        if names[_MOST_VALUES:]:
-            example += f" and {len(names) - _MOST_VALUES} more (see --json)"
+        values = [values_text(finding.witness, [name]) for name in names]
+        example = first_few(values, _MOST_VALUES, "(see --json)")
         yield Text.assemble(("  for example: ", "dim"), text(example))
     if finding.fix:
         yield Text.assemble(("  paste, with the right class: ", "dim"), text(finding.fix, "cyan"))
@@ -86,9 +85,7 @@ def _finding(finding: Finding) -> Iterator[Text]:
 
 def _lines(numbers: Iterable[int]) -> str:
     distinct = list(dict.fromkeys(numbers))
-    listed = ", ".join(map(str, distinct[:_MOST_LINES]))
-    more = f" and {len(distinct) - _MOST_LINES:,} more" if distinct[_MOST_LINES:] else ""
-    return f"line{'s' * (len(distinct) > 1)} {listed}{more}"
+    return f"line{'s' * (len(distinct) > 1)} {first_few(distinct, _MOST_LINES)}"
 
 
 def _doubts(findings: Findings) -> Iterator[Text]:

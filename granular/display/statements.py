@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.segment import Segment
 from rich.style import Style
+from rich.text import Text
 
 from granular.display.console import safe
 from granular.language.grammar import terminals
 from granular.language.tokens import tokenize
 
 _STYLES = {"keyword": Style(color="magenta"), "number": Style(color="cyan")}
-_NOTE = Style(dim=True)
+_BREAKS_BEFORE = ("and", "or", "then", "with")
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Wrapped:
     pieces: Sequence[str]
     note: str = ""
     indent: int = 2
+    style: str = ""  # for all of it, in place of the keywords' colours
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         room = max(10, options.max_width - self.indent - 3)
@@ -32,7 +35,7 @@ class Wrapped:
         used = 0
         note = [(word, True) for word in f"# {safe(self.note)}".split()] if self.note else []
         for piece, is_note in [*((piece, False) for piece in self.pieces), *note]:
-            for part in [piece] if cell_len(piece) <= room else chop_cells(piece, room):
+            for part in [piece] if cell_len(piece) <= room else _folded(piece, room, console):
                 starts_note = is_note and part == "#"
                 width = cell_len(part)
                 needed = cell_len(self.note) + 3 if starts_note else width
@@ -41,14 +44,32 @@ class Wrapped:
                     gap, used = self.indent + 3 * bool(lines), 0
                     lines.append([])
                 lines[-1].append(Segment(" " * gap))
-                lines[-1] += [Segment(part, _NOTE)] if is_note else _coloured(part, console)
+                style = "dim" if is_note else self.style
+                lines[-1] += _coloured(part, style, console)
                 used += gap + width
         for line in lines:
             yield from line
             yield Segment.line()
 
 
-def _coloured(piece: str, console: Console) -> list[Segment]:
+def _folded(piece: str, room: int, console: Console) -> list[str]:
+    return [line.plain.rstrip() for line in Text(piece).wrap(console, room, overflow="fold")]
+
+
+def pieces_of(statement: str) -> list[str]:
+    """The text of a statement or of a list of values, split where it may break.
+
+    >>> pieces_of('if "a and b" > 2 ± 1 then c, d with 0.5')
+    ['if "a and b" > 2 ± 1', 'then c,', 'd', 'with 0.5']
+    """
+    pairs = pairwise(tokenize(statement))
+    starts = [b.column - 1 for a, b in pairs if a.text == "," or b.text in _BREAKS_BEFORE]
+    return [safe(statement[a:b].rstrip()) for a, b in pairwise([0, *starts, len(statement)])]
+
+
+def _coloured(piece: str, style: str, console: Console) -> list[Segment]:
+    if style:
+        return [Segment(piece, console.get_style(style))]
     if not (console.color_system or console.record):
         return [Segment(piece)]
     return [Segment(words, _STYLES.get(kind)) for words, kind in highlighted(piece)]

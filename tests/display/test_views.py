@@ -64,3 +64,28 @@ def test_the_hierarchy_is_a_tree_and_degrees_are_bars():
         line for line in printed.splitlines() if line.startswith("  hydraulic") and "█" in line
     )
     assert "0.50..1.00" in line and line.count("█") == line.count("░") == 12
+
+
+def test_rules_break_between_their_conditions_in_diff_and_evaluate(large):
+    rules, row = large
+    other = granular.parse(str(rules).replace("then class-3", "then class-4"))
+    for view in granular.diff(rules, other, [row]), granular.evaluate(rules, [row], ["class-0"]):
+        lines = [line for line in plain_text(view, 80).splitlines() if "±" in line]
+        assert lines and all(line.count("±") == line.count("a-feature") for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("classes", "heading"), [(2, "category-0"), (9, " 9 category-8"), (26, "commonest mistakes")]
+)
+def test_a_confusion_table_fits_the_terminal_in_one_piece(classes, heading):
+    names = [f"category-{k}" for k in range(classes)]
+    rules = granular.parse(f"input x\noutput y: {', '.join(names)}\nif x > 0 then category-0")
+    shown = plain_text(granular.evaluate(rules, [[1]] * classes, names), 80)
+    table = shown.split("Confusion")[1].split("Rules")[0]
+    assert heading in table and table.count("\n─") == 1 and "hit rate" not in shown
+
+
+def test_conditions_are_explained_in_the_order_of_their_inputs():
+    rules = granular.parse('input z\ninput "a b"\noutput y: c\nif "a b" > 1 and z > 2 then c')
+    shown = plain_text(rules.explain({"z": 3, "a b": 3}))
+    assert shown.index("z > 2") < shown.index('"a b" > 1')

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from granular.audit.evaluation import Evaluation
 from granular.audit.findings import Finding, Findings
+from granular.display.evaluation import commonest_mistakes
 from granular.engine.rows import Leniency
 from granular.rulebase import RuleBase
 
@@ -63,7 +63,4 @@ def confusion(evaluation: Evaluation) -> Confusion:
     if max(table.shape) <= _MOST_CLASSES:
         widths = [len(name) + 1 for name in evaluation.classes.index]
         return Confusion(table, sum(widths) > _HEADINGS_ROOM, None)
-    counts = table.to_numpy()
-    cells = [(table.index[r], table.columns[c], int(counts[r, c])) for r, c in np.argwhere(counts)]
-    wrong = sorted((cell for cell in cells if cell[0] != cell[1]), key=lambda cell: -cell[2])
-    return Confusion(table, False, wrong[:_MOST_LISTED])
+    return Confusion(table, False, commonest_mistakes(table)[:_MOST_LISTED])
