@@ -113,4 +113,5 @@ def _may_be_chance(model: Model, table: TrainingTable, best: pd.Series) -> bool:
 
 
 def _some_rows(rows: Any) -> Any:
-    return rows.iloc[:: 1 + len(rows) // _ROWS_TRIED]
+    """The same rows of X and of y. A stride would alias with labels that come in turns."""
+    return rows.sample(_ROWS_TRIED, random_state=0) if len(rows) > _ROWS_TRIED else rows

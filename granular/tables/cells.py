@@ -51,6 +51,16 @@ class Chunk:
         return Chunk([column.filter(~blank) for column in self.columns], self.rows[~blank])
 
 
+@dataclass(frozen=True)
+class Dialect:
+    """How a text file spells a table. The defaults are what programs expect of CSV."""
+
+    separator: str = ","
+    decimal: str = "."
+    announced: bool = False  # by a first line such as `sep=;`
+    encoding: str = "utf_8"  # "utf_8_sig" starts with the mark by which Excel knows UTF-8
+
+
 @dataclass
 class Table:
     """An open table. Each call of `chunks` starts again at the top and yields at least one."""
@@ -62,6 +72,7 @@ class Table:
     decimals: dict[int, str] = field(default_factory=dict)  # decimal marks that are certain
     stored_as_text: Collection[int] = ()  # in a format that could have stored numbers
     point_is_usual: bool = True  # whether 1.234 is a fraction when nothing speaks against it
+    dialect: Dialect | None = None  # of delimited text; each column has its own decimal mark
     notes: list[str] = field(default_factory=list)  # what was passed over, to tell the user
 
     @cached_property
@@ -69,6 +80,10 @@ class Table:
         """A distinct, trimmed name for each column."""
         written = [tidy(header) or f"column {n}" for n, header in enumerate(self.headers, 1)]
         return distinct_names(written)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
 
     @cached_property
     def head(self) -> Chunk:

@@ -27,6 +27,7 @@ from granular.tables.cells import (
     spelling_key,
     tidy,
 )
+from granular.tables.invalid import MOST_ROWS
 from granular.tables.numbers import NumberParser, is_marker
 from granular.tables.options import option
 
@@ -119,7 +120,18 @@ def inferred_column(reader: NumberParser, chunk: Chunk, position: int, way_out: 
         units = f"if the row holds units or more names, delete it or give {option('header')}"
         remedy = f"{units}; else {remedy}"
     cause = f"{column[first].as_py()[:60]!r} is not a number, unlike the rest of its column"
-    raise DataError(f"{cause}; {remedy}", int(chunk.rows[first]), name)
+    raise DataError(
+        f"{cause}{_other_words(chunk, position, words)}; {remedy}", int(chunk.rows[first]), name
+    )
+
+
+def _other_words(chunk: Chunk, position: int, words: Mask) -> str:
+    """The words after a column's first, so that one run is enough to find them."""
+    others = np.flatnonzero(words)[1:]
+    column = chunk.columns[position]
+    shown = [f"{column[n].as_py()[:30]!r} in row {chunk.rows[n]}" for n in others[:MOST_ROWS]]
+    shown += [f"{len(others) - len(shown):,} more"] * (len(others) > len(shown))
+    return f" (also {', '.join(shown)})" if shown else ""
 
 
 def may_be_numbers(column: pa.Array) -> bool:

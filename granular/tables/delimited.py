@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from granular.errors import DataError, FileError
-from granular.tables.cells import SPACES, Chunk, Table, text_chunk
+from granular.tables.cells import SPACES, Chunk, Dialect, Table, text_chunk
 from granular.tables.layout import (
     NO_SEPARATOR,
     SAMPLE_ROWS,
@@ -41,6 +41,7 @@ class _OpenQuote(Exception):
 def open_delimited(
     open_text: Callable[[], TextIO],
     name: str,
+    encoding: str,
     separator: str | None,
     header: int | None,
     expected: Collection[str],
@@ -70,6 +71,7 @@ def open_delimited(
             yield from _read_blocks(stream, name, separator, headers, skipped)
 
     table = Table(name, headers, chunks, point_is_usual=separator in ("," + NO_SEPARATOR))
+    table.dialect = Dialect(separator, announced=bool(announced), encoding=encoding)
     table.notes += notes_above(records, skipped, header)
     return without_margins(table, None if is_double_spaced(opening) else skipped + 1)
 

@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 from granular.files import StrPath
 from granular.model.values import InvalidValue
 from granular.tables import cells
-from granular.tables.cells import Chunk, Table, is_text, mask
+from granular.tables.cells import Chunk, Dialect, Table, is_text, mask
 from granular.tables.columns import category_column, may_be_numbers, number_column
 from granular.tables.headings import names_beside
 from granular.tables.numbers import NumberParser
 from granular.tables.options import ReadOptions
 from granular.tables.reading import declared_values, locate, numbered_frame
 from granular.tables.sources import open_table
-from granular.tables.writing import Report, arrow_column, output_suffix, table_writer
+from granular.tables.writing import SEPARATORS, Report, arrow_column, output_suffix, table_writer
 
 Compute: TypeAlias = Callable[[pd.DataFrame], pd.DataFrame]
 
@@ -50,7 +50,10 @@ def extend_table(
         added = names_beside(table.names, [str(name) for name in compute(no_rows).columns])
         marks = _text_numbers(reader, numbers, categories) if suffix == ".xlsx" else {}
         pieces = _pieces(table, 1 + 4 * cells.CHUNK_CELLS // len(table.headers + added))
-        with table_writer(output, table.headers, added, numbers=marks, report=report) as write:
+        dialect = None if output == "-" else _dialect_like(reader, numbers, added, suffix)
+        with table_writer(
+            output, table.headers, added, numbers=marks, dialect=dialect, report=report
+        ) as write:
             for chunk in pieces:
                 watch(frame := typed(chunk))
                 try:
@@ -83,6 +86,27 @@ def _pieces(table: Table, most: int) -> Iterator[Chunk]:
     for chunk in table.chunks():
         for start in range(0, max(1, len(chunk)), most):
             yield chunk.slice(start, start + most)
+
+
+def _dialect_like(
+    reader: NumberParser, numbers: Collection[str], added: Collection[str], suffix: str
+) -> Dialect | None:
+    """How to write text so that it opens in the spreadsheet that saved the table."""
+    source = reader.table.dialect
+    if source is None or suffix not in SEPARATORS:
+        return None
+    decimal = reader.table_mark(locate(reader.table, numbers))
+    separator = SEPARATORS[suffix]
+    if separator == ",":
+        usual = ";" if decimal == "," else ","
+        kept = ",;|" if suffix == ".csv" else ",;|\t"
+        separator = source.separator if source.separator in kept else usual
+    # Without the mark, Excel would read UTF-8 in its own legacy encoding.
+    plain = source.encoding == "utf_8" or (
+        source.encoding == "ascii" and (separator != ";" or all(map(str.isascii, added)))
+    )
+    announced = source.announced and separator == source.separator
+    return Dialect(separator, decimal, announced, "utf_8" if plain else "utf_8_sig")
 
 
 def _text_numbers(

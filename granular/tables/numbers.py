@@ -150,6 +150,15 @@ class NumberParser:
             self._marks[position] = self.decimal or self._find_mark(position)
         return self._marks[position]
 
+    def table_mark(self, numeric: Iterable[int]) -> str:
+        """The decimal mark of whoever saved the table, judged first by the `numeric` columns."""
+        head, dialect = self.table.head.columns, self.table.dialect
+        marks: set[str | None] = {self.decimal} if self.decimal else set()
+        marks = marks or {self.mark(n) for n in numeric if len(_marked(head[n][:200]))}
+        if not marks and dialect and dialect.separator != ",":
+            marks = {*self._marks_of_the_head} or {"," if dialect.separator == ";" else "."}
+        return "," if marks == {","} else "."
+
     def _find_mark(self, position: int) -> str | None:
         head = self.table.head.columns[position]
         if shown := _shown_mark([head[:20], head]):  # the first few cells nearly always tell

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TypedDict, Unpack
 
 import pandas as pd
@@ -17,6 +17,8 @@ from granular.tables.columns import Column, inferred_column, number_column, text
 from granular.tables.numbers import NumberParser
 from granular.tables.options import ReadOptions, on_command_line, option
 from granular.tables.sources import Source, open_table
+
+_MOST_ERRORS = 10
 
 
 def read_table(
@@ -62,7 +64,7 @@ def read_table(
                     raise
                 return text_column(chunk.columns[position])
 
-        frame = numbered_frame({name: read(n) for n, name in enumerate(table.names)}, chunk)
+        frame = numbered_frame(read_each(read, table.positions), chunk)
     return frame if file_rows else frame.reset_index(drop=True)
 
 
@@ -81,6 +83,22 @@ def declared_types(*models: Model) -> DeclaredTypes:
             earlier = types["categories"].get(name, ())
             types["categories"][name] = earlier + declared.categories + declared.missing
     return types
+
+
+def read_each(read: Callable[[int], Column], positions: Mapping[str, int]) -> dict[str, Column]:
+    """The named columns. The error names every column that cannot be read, not just the first."""
+    columns, errors = {}, []
+    for name, position in positions.items():
+        try:
+            columns[name] = read(position)
+        except DataError as error:
+            errors.append(error)
+    if len(errors) > 1:
+        lines = [f"{len(errors):,} columns cannot be read", *map(str, errors[:_MOST_ERRORS])]
+        raise DataError("\n  ".join(lines + ["..."] * (len(errors) > _MOST_ERRORS)))
+    if errors:
+        raise errors[0]
+    return columns
 
 
 def numbered_frame(columns: Mapping[str, Column], chunk: Chunk) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import gzip
 import io
 import os
@@ -121,7 +122,7 @@ def _open_format(path: Path, name: str, expected: Collection[str], options: Read
         return open_arff(open_text, name)
     if re.match(r"\s*(\[\s*)?\{\s*\"|\s*<(\?xml|!doctype|html)|%PDF", opening, re.IGNORECASE):
         raise FileError(f"{name} is not a table in CSV, TSV, xlsx, Parquet or ARFF")
-    return open_delimited(open_text, name, options.get("separator"), header, expected)
+    return open_delimited(open_text, name, encoding, options.get("separator"), header, expected)
 
 
 def _encoding(open_bytes: Callable[[], BinaryIO], name: str) -> str:
@@ -129,5 +130,7 @@ def _encoding(open_bytes: Callable[[], BinaryIO], name: str) -> str:
     with open_bytes() as file:
         blocks = iter(lambda: file.read(2**16) + file.readline(2**22), b"")
         sample = next(filterfalse(bytes.isascii, blocks), b"")
+    if not sample:
+        return "ascii"
     _, encoding = decode(sample + b" " * (len(sample) % 2), name)  # UTF-16 comes in pairs
-    return "utf_8_sig" if encoding == "utf_8" else encoding
+    return "utf_8_sig" if encoding == "utf_8" and sample.startswith(codecs.BOM_UTF8) else encoding

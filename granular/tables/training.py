@@ -11,11 +11,11 @@ import pandas as pd
 
 from granular.errors import DataError
 from granular.model.names import NameIndex, cell_text, count, listing
-from granular.tables.columns import inferred_column, text_column
+from granular.tables.columns import Column, inferred_column, text_column
 from granular.tables.labels import check_labels, read_labels, unify_spellings, without_codes
 from granular.tables.numbers import NumberParser
 from granular.tables.options import ReadOptions, option
-from granular.tables.reading import numbered_frame, refuse_twins
+from granular.tables.reading import numbered_frame, read_each, refuse_twins
 from granular.tables.sources import Source, open_table
 from granular.tables.suitability import MAX_CATEGORIES, is_numbers, reason_to_leave_out
 
@@ -84,21 +84,22 @@ def read_training(
     targets = [target] if isinstance(target, str) else list(target)
     with open_table(source, targets, options) as table:
         targets, wanted, categorical = _resolve(table.names, targets, ignore, features, categorical)
-        position = {name: position for position, name in enumerate(table.names)}
+        used = {name: table.positions[name] for name in [*targets, *wanted]}
         if not features:
             remedy = (
                 f"drop one with {option('ignore')}, or name those to use in {option('features')}"
             )
-            refuse_twins(table, sorted(position[name] for name in [*targets, *wanted]), remedy)
+            refuse_twins(table, sorted(used.values()), remedy)
         reader, chunk = NumberParser(table, options.get("decimal")), table.load()
         as_written = {*targets, *categorical}
         way_out = f"{option('categorical')} or {option('ignore')}"
-        columns = {
-            name: text_column(chunk.columns[position[name]])
-            if name in as_written
-            else inferred_column(reader, chunk, position[name], way_out)
-            for name in [*targets, *wanted]
-        }
+
+        def read(position: int) -> Column:
+            if table.names[position] in as_written:
+                return text_column(chunk.columns[position])
+            return inferred_column(reader, chunk, position, way_out)
+
+        columns = read_each(read, used)
     dates = [table.names[position] for position, kind in table.kinds.items() if kind == "date"]
     frame = numbered_frame(columns, chunk)
     for name in targets if no_label else ():

@@ -20,13 +20,21 @@ import pyarrow.compute as pc
 from granular.errors import FileError, GranularError
 from granular.files import StrPath, replacing
 from granular.model.names import DECIMAL, cell_text
-from granular.tables.cells import CHUNK_CELLS, as_text, holds_any, is_numeric, is_text, text_bytes
+from granular.tables.cells import (
+    CHUNK_CELLS,
+    Dialect,
+    as_text,
+    holds_any,
+    is_numeric,
+    is_text,
+    text_bytes,
+)
 from granular.tables.headings import distinct_names
 
 Write: TypeAlias = Callable[[Sequence[pa.Array]], None]
 Report: TypeAlias = Callable[[], Mapping[str, object]]
 
-_SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t", ".tab": "\t"}
+SEPARATORS = {".csv": ",", ".txt": ",", "": ",", ".tsv": "\t", ".tab": "\t"}
 
 
 def write_table(frame: pd.DataFrame, path: StrPath) -> None:
@@ -55,7 +63,7 @@ def arrow_column(column: pd.Series) -> pa.Array:
 def output_suffix(path: StrPath) -> str:
     """The suffix that decides the format, leaving a final .gz aside."""
     suffix = Path(str(path).lower().removesuffix(".gz")).suffix
-    if suffix not in (*_SEPARATORS, ".xlsx", ".parquet", ".jsonl", ".ndjson"):
+    if suffix not in (*SEPARATORS, ".xlsx", ".parquet", ".jsonl", ".ndjson"):
         raise FileError(f"cannot write {path}: name it .csv, .tsv, .xlsx, .parquet or .jsonl")
     return suffix
 
@@ -67,12 +75,14 @@ def table_writer(
     added: Sequence[str] = (),
     *,
     numbers: Mapping[int, str] | None = None,
+    dialect: Dialect | None = None,
     report: Report | None = None,
 ) -> Iterator[Write]:
     """A function to call with each chunk's columns. The file appears when the block ends well.
 
     `given` names the user's columns, which stay as they are, and `added` ours, which follow them.
     `numbers` gives the decimal mark of each text column that a workbook should hold as numbers.
+    `dialect` is that of a text file, in place of the usual one for its suffix.
     `report` asks for one JSON object: the rows as "predictions", then what it returns at the end.
     """
     suffix, names = output_suffix(path), [*given, *added]
@@ -91,8 +101,8 @@ def table_writer(
             writer = WorkbookWriter(file, names, numbers or {})
         elif suffix == ".parquet":
             writer = _parquet(file, distinct_names(names))
-        elif suffix in _SEPARATORS:
-            writer = _delimited(file, names, len(given), _SEPARATORS[suffix])
+        elif suffix in SEPARATORS:
+            writer = _delimited(file, names, len(given), dialect or Dialect(SEPARATORS[suffix]))
         else:
             writer = _json_lines(file, distinct_names(names))
         with writer as write:
@@ -121,13 +131,17 @@ def _large(text: str) -> pa.Scalar:
 
 
 @contextmanager
-def _delimited(file: BinaryIO, names: Sequence[str], given: int, separator: str) -> Iterator[Write]:
+def _delimited(
+    file: BinaryIO, names: Sequence[str], given: int, dialect: Dialect
+) -> Iterator[Write]:
+    separator = dialect.separator
+
     def cells(column: pa.Array) -> pa.Array:
         if pa.types.is_floating(column.type):  # a float32's short form reads back as another number
             column = column.cast(pa.float64())
-        if is_numeric(column):
-            return column.cast(pa.large_string())
-        text = as_text(column)
+        text = column.cast(pa.large_string()) if is_numeric(column) else as_text(column)
+        if dialect.decimal != "." and is_numeric(column):
+            text = pc.replace_substring(text, ".", dialect.decimal)
         if not holds_any(text, f'{separator}"\r\n'):
             return text
         quote = _large('"')
@@ -145,17 +159,22 @@ def _delimited(file: BinaryIO, names: Sequence[str], given: int, separator: str)
         )
         file.write(text_bytes(rows))
 
-    # The header waits for the first rows, so that an early error leaves the output empty.
-    waiting = [[pa.array([name]) for name in names]]
+    def write_header() -> None:
+        file.write((f"sep={separator}\n" * dialect.announced).encode(dialect.encoding))
+        write_rows([pa.array([name]) for name in names])
+
+    started = False
 
     def write(columns: Sequence[pa.Array]) -> None:
-        if waiting and len(columns[0]):
-            write_rows(waiting.pop())
+        nonlocal started
+        if len(columns[0]) and not started:  # so that an early error leaves the output empty
+            started = True
+            write_header()
         write_rows(columns)
 
     yield write
-    if waiting:
-        write_rows(waiting.pop())
+    if not started:
+        write_header()
 
 
 def _json_rows(names: Sequence[str], columns: Sequence[pa.Array]) -> list[str]:

@@ -96,6 +96,11 @@ def test_the_default_learner_shows_its_curve_also_with_granules():
     assert len(found["cv"]["levels"]) == 2
 
 
+def test_labels_that_come_in_turns_are_not_taken_for_chance():
+    pd.DataFrame({"x": [0.5, 9.5] * 600, "y": ["a", "b"] * 600}).to_csv("turns.csv", index=False)
+    assert "random labels" not in run("learn", "turns.csv", "--target", "y").stderr
+
+
 def test_rules_that_may_be_chance_are_pointed_out():
     assert "random labels" not in run(*LEARN[:4]).stderr
     rng = np.random.default_rng(0)

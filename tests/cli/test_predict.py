@@ -131,6 +131,45 @@ def test_the_result_does_not_depend_on_chunks(predict, monkeypatch):
         assert predict(data=data).stdout == whole.stdout
 
 
+@pytest.mark.parametrize(
+    ("data", "output", "row"),
+    [
+        ("income;job\n750,0;paid\n", "o.csv", "750,0;paid;high;ok;0,25;0,75"),
+        ("income;job\n750;paid\n", "o.csv", "750;paid;high;ok;0,25;0,75"),
+        ("income;job\n750.0;paid\n", "o.csv", "750.0;paid;high;ok;0.25;0.75"),
+        ("income;job;x\n750;paid;0.5\n", "o.csv", "750;paid;0.5;high;ok;0.25;0.75"),
+        ("income;job\n750,0;paid\n", "o.tsv", "750,0\tpaid\thigh\tok\t0,25\t0,75"),
+        ("income\tjob\n750,0\tpaid\n", "o.csv", "750,0;paid;high;ok;0,25;0,75"),
+        ("income\tjob\n750\tpaid\n", "o.csv", "750,paid,high,ok,0.25,0.75"),
+        ("income\tjob\n750\tpaid\n", "o.txt", "750\tpaid\thigh\tok\t0.25\t0.75"),
+        ('income,job\n"750,0",paid\n', "o.csv", '"750,0",paid,high,ok,"0,25","0,75"'),
+        ('income,job,tags\n750,paid,"1,2"\n', "o.csv", '750,paid,"1,2",high,ok,0.25,0.75'),
+    ],
+)
+def test_an_output_file_is_spelt_like_the_input(predict, tmp_path, data, output, row):
+    predict("-o", output, data=data)
+    assert (tmp_path / output).read_text().splitlines()[1] == row
+    assert granular.read_table(tmp_path / output)["low"].tolist() == [0.25]
+    assert rows(predict(data=data))[0]["low"] == "0.25"
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "start"),
+    [
+        ("income;job;é\n".encode("cp1252"), "low", "\ufeffincome;job;é;best"),
+        ("income,job,é\n".encode("utf-8-sig"), "low", "\ufeffincome,job,é,best"),
+        ("income;job;é\n".encode(), "low", "income;job;é;best"),
+        (b"income;job\n", "mäßig", "\ufeffincome;job;best"),
+        (b"income,job\n", "mäßig", "income,job,best"),
+        (b"sep=,\nincome,job\n", "low", "sep=,\nincome,job,best"),
+    ],
+)
+def test_excel_is_told_how_to_open_the_output(predict, tmp_path, content, name, start):
+    (tmp_path / "in.csv").write_bytes(content)
+    predict("-o", "o.csv", source="in.csv", rules=RULES.replace("low", name))
+    assert (tmp_path / "o.csv").read_text("utf-8").startswith(start)
+
+
 def test_reading_options(predict):
     data = "income;job\n1.250;paid\n"
     assert "--decimal" in predict(data=data, status=2).stderr

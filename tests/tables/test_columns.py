@@ -32,6 +32,13 @@ def test_a_stray_word_is_an_error_with_its_place(save, cells):
         column_of(save, [*cells[:2], "oops", *cells[2:]])
 
 
+def test_one_error_names_the_stray_words_of_every_column(save):
+    rows = [f"{n}.5,{n}.5" for n in range(300)]
+    rows[3], rows[9], rows[20] = "oops,1", "1,huh", "12 kg,1"
+    with pytest.raises(DataError, match=r"'oops'.*also '12 kg' in row 22.*\n.*row 11, column 'y'"):
+        read_table(save("\n".join(["x,y", *rows])))
+
+
 def test_a_common_word_does_not_turn_measurements_into_categories(save):
     with pytest.raises(DataError, match="'<5' is not a number"):
         column_of(save, [*range(5, 105), *["<5"] * 150])
