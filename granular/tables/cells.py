@@ -43,12 +43,15 @@ class Chunk:
         return Chunk([self.columns[position] for position in positions], self.rows)
 
     def without_blank_rows(self) -> Chunk:
-        blank = np.ones(len(self), bool)
-        for column in self.columns:
-            blank &= is_blank(column)
-            if not blank.any():
-                return self
-        return Chunk([column.filter(~blank) for column in self.columns], self.rows[~blank])
+        blank = np.flatnonzero(is_blank(self.columns[0]))
+        for column in self.columns[1:]:
+            if not len(blank):
+                break
+            blank = blank[is_blank(column.take(blank))]
+        if not len(blank):
+            return self
+        kept = np.delete(np.arange(len(self)), blank)
+        return Chunk([column.take(kept) for column in self.columns], self.rows[kept])
 
 
 @dataclass(frozen=True)
@@ -154,7 +157,8 @@ def as_text(column: pa.Array) -> pa.Array:
 
 
 def mask(flags: pa.Array, null: bool = False) -> Mask:
-    return np.asarray(flags.fill_null(null).to_numpy(zero_copy_only=False))
+    filled = flags.fill_null(null) if flags.null_count else flags
+    return np.asarray(filled.to_numpy(zero_copy_only=False))
 
 
 def is_blank(column: pa.Array) -> Mask:
@@ -176,3 +180,12 @@ def holds_any(column: pa.Array, characters: str) -> bool:
     """Whether any cell of a `large_string` column has one of these ASCII characters."""
     content = text_bytes(column).to_pybytes()
     return any(code in content for code in characters.encode())
+
+
+def with_swapped(column: pa.Array, old: str, new: str) -> pa.Array:
+    """A `large_string` column with one ASCII character for another, so that no cell moves."""
+    nulls, offsets, content = column.buffers()
+    swapped = pa.py_buffer(bytes(content or b"").replace(old.encode(), new.encode()))
+    return pa.Array.from_buffers(
+        column.type, len(column), [nulls, offsets, swapped], offset=column.offset
+    )

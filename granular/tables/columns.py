@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import string
 from collections import Counter
 from collections.abc import Collection
 from typing import Any, TypeAlias
@@ -28,11 +29,12 @@ from granular.tables.cells import (
     tidy,
 )
 from granular.tables.invalid import MOST_ROWS
-from granular.tables.numbers import NumberParser, is_marker
+from granular.tables.numbers import NumberParser, is_marker, may_hold_a_number
 from granular.tables.options import option
 
 Column: TypeAlias = "NDArray[Any] | pd.api.extensions.ExtensionArray"
 
+_FRACTION = re.compile(r"\s*-?[0-9]+[.,][0-9]+\s*", re.ASCII)
 _IDENTIFIER = re.compile(
     r"(?i:(^|[\W_])(id|uid|uuid|guid|identifier|key)$|^id[\W_]|^(column|unnamed:) \d+$)|[a-z]I[Dd]$"
 )
@@ -135,15 +137,18 @@ def _other_words(chunk: Chunk, position: int, words: Mask) -> str:
 
 
 def may_be_numbers(column: pa.Array) -> bool:
-    """False for a column with no digit in it, and for codes such as 00123."""
+    """False for a column with no number in it, and for codes such as 00123."""
     if not is_text(column):
         return is_numeric(column)
     if not holds_any(column, "0123456789"):
         return bool(is_blank(column).all())
-    first = pc.ascii_trim_whitespace(column[:100])
-    if mask(pc.match_substring_regex(first, r"^-?[0-9]+[.,][0-9]+$")).any():
+    if not may_hold_a_number(column):
+        return False
+    if holds_any(column[:100], ".,") and any(
+        map(_FRACTION.fullmatch, column[:100].drop_null().tolist())
+    ):
         return True  # a cell such as 05 among fractions is typing
-    cells = pc.ascii_trim_whitespace(column)
+    cells = pc.ascii_trim_whitespace(column) if holds_any(column, string.whitespace) else column
     lengths = pc.binary_length(cells).fill_null(0).to_numpy()
     # As a number, a code would lose its zeros or its last digits.
     loses = (lengths > 15) | ((lengths > 1) & mask(pc.starts_with(cells, "0")))

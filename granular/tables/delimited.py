@@ -46,6 +46,7 @@ def open_delimited(
     header: int | None,
     expected: Collection[str],
 ) -> Table:
+    @cache
     def sample(separator: str) -> list[list[str]]:
         records: list[list[str]] = []
         with open_text() as stream:
@@ -62,7 +63,7 @@ def open_delimited(
     with open_text() as stream:
         opening = stream.read(2**16)
     announced = announced_separator(opening)
-    separator = separator or announced or find_separator(sample)
+    separator = separator or announced or find_separator(opening, sample)
     records = sample(separator)
     headers, skipped = find_header(records, name, header, expected)
 

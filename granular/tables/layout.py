@@ -54,10 +54,11 @@ def is_double_spaced(opening: str) -> bool:
     return "\r\r\n" in opening
 
 
-def find_separator(split: Callable[[str], Records]) -> str:
+def find_separator(opening: str, split: Callable[[str], Records]) -> str:
     """The separator that gives the most rows the same number of cells."""
     best, best_share = NO_SEPARATOR, 0.0
-    for separator in "\t;|,":  # commas come last, as they also stand in numbers and in text
+    # Commas come last, as they also stand in numbers and in text.
+    for separator in filter(opening.__contains__, "\t;|,"):
         widths = [len(record) for record in split(separator) if record]
         if wide := Counter(width for width in widths if width > 1):
             share = max(wide.values()) / len(widths)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
@@ -26,6 +26,7 @@ from granular.tables.cells import (
     is_numeric,
     is_text,
     mask,
+    with_swapped,
 )
 from granular.tables.options import MARK_NAMES, option
 
@@ -41,6 +42,11 @@ _NUMBER = {
     mark: re.compile(f"{_PLAIN}|{_GROUPED}|[-+]?(?i:inf|infinity)".format(mark, other), re.ASCII)
     for mark, other in _OTHER.items()
 }
+# Every number with an ASCII digit fits, and few other cells do.
+_LIKE_A_NUMBER = r"[^\x00-\x7f\pL]|^[^0-9A-Za-z]*(?:{})[^0-9A-Za-z]*$".format(
+    "|".join(f"{_PLAIN}|{_GROUPED}".format(mark, other) for mark, other in _OTHER.items())
+)
+_MARKED = "[{}][0-9０-９]"
 
 
 def is_marker(cell: str) -> bool:
@@ -79,10 +85,18 @@ def is_number(cell: str) -> bool:
     return not is_marker(cell) and any(read_number(cell, mark) is not None for mark in _OTHER)
 
 
+def may_hold_a_number(column: pa.Array) -> bool:
+    """Rules out dates and labels such as `2. No`, which would else be tried one by one."""
+    first = column[:1].tolist()
+    if first and first[0] and is_number(first[0]):
+        return True
+    return bool(mask(pc.match_substring_regex(column.unique(), _LIKE_A_NUMBER)).any())
+
+
 def parse(column: pa.Array, mark: str) -> tuple[NDArray[np.float64], Mask]:
     """`read_number` for a column of text: the values, and which cells are not numbers."""
     words = np.zeros(len(column), bool)
-    pointed = column if mark == "." else pc.replace_substring(column, ",", ".")
+    pointed = column if mark == "." else with_swapped(column, ",", ".")
     if mark == "." or not holds_any(column, "."):
         with suppress(pa.ArrowInvalid):
             if holds_any(column, "?Nn"):
@@ -105,12 +119,20 @@ def _marked(column: pa.Array, marks: str = ".,") -> pa.Array:
     """The distinct cells that have one of the marks beside a digit, in the order of the file."""
     if not is_text(column) or not holds_any(column, marks):
         return pa.array([], pa.large_string())
-    return column.filter(mask(pc.match_substring_regex(column, f"[{marks}][0-9０-９]"))).unique()
+    return column.filter(mask(pc.match_substring_regex(column, _MARKED.format(marks)))).unique()
 
 
-def _shown_mark(columns: Iterable[pa.Array]) -> str | None:
+def _shown_mark(column: pa.Array) -> str | None:
     """The decimal mark of the first cell that can be read in only one way."""
-    for cell in (cell.as_py() for column in columns for cell in _marked(column)):
+
+    def marked_cells() -> Iterator[str]:
+        if is_text(column):  # the first few nearly always tell, and need no search of the rest
+            yield from filter(
+                re.compile(_MARKED.format(".,")).search, column[:8].drop_null().tolist()
+            )
+            yield from (cell.as_py() for cell in _marked(column))
+
+    for cell in marked_cells():
         fits = [mark for mark in _OTHER if read_number(cell, mark) is not None]
         if len(fits) == 1:
             return fits[0]
@@ -138,6 +160,8 @@ class NumberParser:
         marked = holds_any(column, ".,，．")
         mark = self.mark(position) if marked else "."
         values, words = parse(column, mark or ".")
+        if mark and not words.any():
+            return values, words
         for cell in _marked(column.filter(words) if mark else column).tolist():
             if is_number(cell):
                 row = int(chunk.rows[pc.index(column, cell).as_py()])
@@ -161,13 +185,13 @@ class NumberParser:
 
     def _find_mark(self, position: int) -> str | None:
         head = self.table.head.columns[position]
-        if shown := _shown_mark([head[:20], head]):  # the first few cells nearly always tell
+        if shown := _shown_mark(head):
             return shown
         if len(_marked(head)) and (assumed := self._assumed_mark(head)):
             return assumed
         column = head
         for chunk in self.table.chunks():
-            if shown := _shown_mark([chunk.columns[position]]):
+            if shown := _shown_mark(chunk.columns[position]):
                 return shown
             column = column if len(_marked(column)) else _marked(chunk.columns[position])[:1]
         return self._assumed_mark(column)
@@ -183,8 +207,8 @@ class NumberParser:
         """The decimal marks of the columns that hold nothing but numbers."""
         marks = set()
         for column in self.table.head.columns:
-            if is_text(column) and holds_any(column, ".,"):
-                mark = _shown_mark([column])
+            if is_text(column) and holds_any(column, ".,") and may_hold_a_number(column):
+                mark = _shown_mark(column)
                 if mark and mark not in marks and not parse(column, mark)[1].any():
                     marks.add(mark)
         return marks

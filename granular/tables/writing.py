@@ -28,6 +28,7 @@ from granular.tables.cells import (
     is_numeric,
     is_text,
     text_bytes,
+    with_swapped,
 )
 from granular.tables.headings import distinct_names
 
@@ -141,7 +142,7 @@ def _delimited(
             column = column.cast(pa.float64())
         text = column.cast(pa.large_string()) if is_numeric(column) else as_text(column)
         if dialect.decimal != "." and is_numeric(column):
-            text = pc.replace_substring(text, ".", dialect.decimal)
+            text = with_swapped(text, ".", dialect.decimal)
         if not holds_any(text, f'{separator}"\r\n'):
             return text
         quote = _large('"')

@@ -7,7 +7,7 @@ import pytest
 
 from granular.errors import DataError
 from granular.tables import read_table
-from granular.tables.numbers import parse, read_number
+from granular.tables.numbers import is_number, may_hold_a_number, parse, read_number
 
 
 @pytest.mark.parametrize(
@@ -52,6 +52,18 @@ def test_parse_agrees_with_reading_each_cell(mark):
         naive = [read_number(cell, mark) for cell in cells]
         assert words.tolist() == [value is None for value in naive], cells
         np.testing.assert_array_equal(values, np.array(naive, float))
+
+
+def test_no_number_is_ruled_out():
+    chance, numbers = random.Random(0), 0
+    pieces = [*"0123456789..,,-+eE ()$€−'’\xa0\t３．", "000", ",000", ".000"]
+    for _ in range(6000):
+        cell = "".join(chance.choices(pieces, k=chance.randint(1, 5)))
+        if is_number(cell):
+            assert may_hold_a_number(pa.array(["word", None, cell], pa.large_string())), cell
+            numbers += 1
+    assert numbers > 500
+    assert not may_hold_a_number(pa.array(["31.01.2024", "2024-01-31", "2. Nö"], pa.large_string()))
 
 
 @pytest.mark.parametrize(
