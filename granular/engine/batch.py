@@ -33,9 +33,11 @@ class Choices(NamedTuple):
 def evaluate(probe: Probe, columns: Blocks, n_jobs: int | None, both: bool = False) -> Floats:
     """(gates, rows) of lower bounds, followed if `both` by as many of upper bounds."""
     out = fresh_array(len(probe.gates) * (1 + both), columns.rows, n_jobs)
-    columns.map_rows(
-        lambda rows: probe.fill_from(columns, rows, out[:, rows.start : rows.stop]), n_jobs
-    )
+
+    def work(rows: range) -> None:
+        probe.fill_from(columns, rows, out[:, rows.start : rows.stop])
+
+    columns.map_rows(work, n_jobs, in_place=columns.in_place is not None)
     return out
 
 

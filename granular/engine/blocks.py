@@ -26,6 +26,7 @@ Work: TypeAlias = Callable[[int, Floats, bool], Result]  # first row, block, whe
 
 # A block should stay in cache, yet have enough rows to be worth handling its columns in Python.
 _CELLS_A_BLOCK, _USUAL_ROWS, _MOST_CELLS = 2**17, 2**14, 2**20
+_LONGER_IN_PLACE = 4
 _MOST_HELD = 2**22  # values that the work on one block may hold
 _WORTH_TOUCHING = 2**22  # values
 
@@ -52,11 +53,19 @@ class Blocks(ABC):
         )
 
     def map_rows(
-        self, work: Callable[[range], Result], n_jobs: int | None, width: int = 0
+        self,
+        work: Callable[[range], Result],
+        n_jobs: int | None,
+        width: int = 0,
+        in_place: bool = False,
     ) -> list[Result]:
-        """Like `map`, for work that needs only to know each block's rows."""
+        """Like `map`, for work that needs only to know each block's rows.
+
+        Work that reads them `in_place` has nothing to keep in cache, and gets longer blocks.
+        """
         inputs, threads = max(1, self.inputs), thread_count(n_jobs)
         most = max(_CELLS_A_BLOCK // inputs, min(_USUAL_ROWS, _MOST_CELLS // inputs))
+        most *= _LONGER_IN_PLACE if in_place else 1
         most = max(BLOCK, min(most, _MOST_HELD // max(1, width)))
         # Equal blocks, in a number that two or four threads can share. It does not depend on the
         # threads, or a sum over blocks would.

@@ -20,7 +20,7 @@ from granular.jit import jit
 
 _WORD, _FLAG, _DOUBLE = ir.IntType(64), ir.IntType(32), ir.DoubleType()
 _INTEGER, _CELLS, _SLOTS = types.int64, types.CPointer(types.float64), Slots(types.float64)
-_WIDE, _WHOLE = Lanes(16), Lanes(BLOCK)
+_NARROW, _WIDE, _WHOLE = Lanes(4), Lanes(16), Lanes(BLOCK)
 _CACHE_LINE = 8  # floats
 
 
@@ -95,9 +95,10 @@ def _define_lanes(view: Callable[..., Any], floats: Lanes) -> None:
     define(primitives.power_of_two, floats(floats), _power_of_two)
 
 
+_define_lanes(primitives.narrow, _NARROW)
 _define_lanes(primitives.wide, _WIDE)
 _define_lanes(primitives.whole, _WHOLE)
-for _kind in (types.float64, _WIDE, _WHOLE):
+for _kind in (types.float64, _NARROW, _WIDE, _WHOLE):
     define(primitives.least, _kind(_kind, _kind), partial(_extreme, "<"))
     define(primitives.most, _kind(_kind, _kind), partial(_extreme, ">"))
 define(operator.getitem, _CELLS(_SLOTS, _INTEGER), partial(_slot, _DOUBLE))

@@ -23,6 +23,7 @@ from granular.engine.primitives import (
     lowest_one,
     marks,
     most,
+    narrow,
     power_of_two,
     prefetch_block,
     square_root,
@@ -35,19 +36,20 @@ from granular.engine.primitives import (
 # RAISE stands for many rules with equally many sources. It has that number in place of a target,
 # each rule's target and sources in place of sources, and their weights as parameters.
 # LOAD's sources are its column, and a column and row to fetch from memory for a later LOAD.
+# TWO_TRAPEZOIDS has a second target before its source, and the parameters of both.
 HEADER = 4
-END, RAISE, MARK, LOAD, STORE, FILL = range(6)
+END, RAISE, MARK, LOAD, STORE, FILL, TWO_TRAPEZOIDS = range(7)
 # These read a value. Their first parameter is the degree that an unknown value gets.
-TRAPEZOID, INTERVAL, MISSING, GAUSSIAN, TWO_GAUSSIAN, WHOLE_BELL = range(6, 12)
-SIGMOID, SIGMOID_DIFFERENCE, SIGMOID_PRODUCT = range(12, 15)
-CATEGORY, POINTS, BELL, PI_CURVE = range(15, 19)  # a row at a time
-NOT, MAX, VERY, SOMEWHAT, PRODUCT, LUKASIEWICZ, PROBABILISTIC_SUM, BOUNDED_SUM = range(19, 27)
-ADD, SUBTRACT, MULTIPLY, DIVIDE = range(27, 31)
+TRAPEZOID, INTERVAL, MISSING, GAUSSIAN, TWO_GAUSSIAN, WHOLE_BELL = range(7, 13)
+SIGMOID, SIGMOID_DIFFERENCE, SIGMOID_PRODUCT = range(13, 16)
+CATEGORY, POINTS, BELL, PI_CURVE = range(16, 20)  # a row at a time
+NOT, MAX, VERY, SOMEWHAT, PRODUCT, LUKASIEWICZ, PROBABILISTIC_SUM, BOUNDED_SUM = range(20, 28)
+ADD, SUBTRACT, MULTIPLY, DIVIDE = range(28, 32)
 
 NONE_UNKNOWN = -1.0  # in place of that degree, in a program for complete rows
 SCRATCH = 2  # the first slots belong to the kernel
 MOST_RULES = 1024  # in one RAISE
-# The queue's three parts: rules that fire on few rows, those rows, and rules that fire on many.
+# The queue's three parts: rules that fire on few rows, each rule's rows, rules that fire on many.
 _ROWS, _DENSE, QUEUE = MOST_RULES, 2 * MOST_RULES, 3 * MOST_RULES
 _FEW = 5  # visiting this many rows one by one costs as much as the whole block at once
 
@@ -80,6 +82,11 @@ def run(
             at = sources + code[at + 3]
             if operation == TRAPEZOID:
                 bits[target] = _trapezoid(slots, code[sources], target, parameters, first, count)
+            elif operation == TWO_TRAPEZOIDS:
+                other = code[sources]
+                bits[target], bits[other] = _two_trapezoids(
+                    narrow(slots), code[at - 1], target, other, parameters, first, count
+                )
             elif operation == RAISE:
                 rules = code, sources, parameters, first, (at - sources) // (target + 1)
                 raise_all(rules, target, slots, bits, queue, count)
@@ -93,6 +100,10 @@ def run(
             elif operation == FILL:
                 _fill(whole(slots)[target], parameters[first], count)
                 bits[target] = (2 << (count - 1)) - 1 if parameters[first] > 0.0 else 0
+            elif operation == MAX:
+                one, other = code[sources], code[at - 1]
+                _combine(MAX, wide(slots), one, other, target, count)
+                bits[target] = bits[one] | bits[other]
             else:
                 if operation >= NOT:
                     _combine(operation, wide(slots), code[sources], code[at - 1], target, count)
@@ -176,12 +187,13 @@ def _raise(
         rows = bits[code[at + 1]]
         for k in range(2, size):
             rows &= bits[code[at + k]]
-        queue[firing], queue[_ROWS + firing] = rule, rows
-        firing += rows != 0
+        queue[_ROWS + rule] = rows
+    for rule in range(number):  # in the loop above, its stores would hold up the loads
+        queue[firing] = rule
+        firing += queue[_ROWS + rule] != 0
     for place in range(firing):
-        rule, rows = queue[place], queue[_ROWS + place]
-        queue[place - dense], queue[_ROWS + place - dense], queue[_DENSE + dense] = rule, rows, rule
-        dense += count_ones(rows) > _FEW
+        queue[place - dense] = queue[_DENSE + dense] = rule = queue[place]
+        dense += count_ones(queue[_ROWS + rule]) > _FEW
     for place in range(dense):
         rule = queue[_DENSE + place]
         at, weight = first + rule * size, weights[first_weight + rule]
@@ -195,10 +207,11 @@ def _raise(
     while sparse:  # each round takes one row from every rule that has any left
         waiting, sparse = sparse, 0
         for place in range(waiting):
-            rule, rows = queue[place], queue[_ROWS + place]
+            rule = queue[place]
+            rows = queue[_ROWS + rule]
             row, at = lowest_one(rows), first + rule * size
             rows &= rows - 1
-            queue[sparse], queue[_ROWS + sparse] = rule, rows
+            queue[sparse], queue[_ROWS + rule] = rule, rows
             sparse += rows != 0
             degree = slots[code[at + 1]][row]
             for k in range(2, size):
@@ -209,23 +222,48 @@ def _raise(
 
 def _trapezoid(slots: Matrix, source: int, target: int, p: Vector, at: int, count: int) -> int:
     """Also marks the rows, which costs next to nothing while the divider is busy."""
-    unknown, foot, top, end, left, right = (
-        p[at],
-        p[at + 1],
-        p[at + 2],
-        p[at + 3],
-        p[at + 4],
-        p[at + 5],
-    )
+    unknown, sides = p[at], _sides(p, at)
     x, out, word = wide(slots)[source], wide(slots)[target], 0
     for i in range(items(out, count)):
-        height = where(x[i] < top, x[i] - foot, end - x[i])
-        out[i] = least(most(height / where(x[i] < top, left, right), 0.0), 1.0)  # 0 for NaN
-        word |= marks(height, i)
+        foot, width = _side(x[i], sides)
+        share = (x[i] - foot) / width
+        out[i] = least(most(share, 0.0), 1.0)  # 0 for NaN
+        word |= marks(share, i)
     if unknown > 0.0:
         _where_unknown(x, unknown, out, count)
         return _mark(out, count)
     return word
+
+
+def _two_trapezoids(
+    slots: Matrix, source: int, low: int, high: int, p: Vector, at: int, count: int
+) -> tuple[int, int]:
+    """The first ends before the second starts, so that one division a row serves both."""
+    lower, higher, border = _sides(p, at), _sides(p, at + 6), p[at + 3]
+    x, out, other, either, before = slots[source], slots[low], slots[high], 0, 0
+    for i in range(items(out, count)):
+        (foot, width), (next_foot, next_width) = _side(x[i], lower), _side(x[i], higher)
+        is_first = x[i] < border
+        share = (x[i] - where(is_first, foot, next_foot)) / where(is_first, width, next_width)
+        degree = least(most(share, 0.0), 1.0)
+        first = where(is_first, degree, 0.0)
+        out[i], other[i] = first, degree - first
+        either |= marks(share, i)
+        before |= marks(first, i)
+    return before, either & ~before
+
+
+Sides = tuple[float, float, float, float, float]
+
+
+def _sides(p: Vector, at: int) -> Sides:
+    return p[at + 1], p[at + 2], p[at + 3], p[at + 4], p[at + 5]
+
+
+def _side(x: float, sides: Sides) -> tuple[float, float]:
+    """The foot of the trapezoid's side that x is on, and the way from there to its top."""
+    start, top, end, left, right = sides
+    return where(x < top, start, end), where(x < top, left, right)
 
 
 def _where_unknown(x: Vector, degree: float, out: Vector, count: int) -> None:

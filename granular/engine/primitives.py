@@ -1,7 +1,7 @@
 """The kernel's smallest steps, as they are when it is interpreted.
 
-`compiled` puts a few machine instructions in place of each. There, one item of a `wide` or `whole`
-slot holds many rows, and arithmetic on it acts on all of them. Here an item is always one row.
+`compiled` puts a few machine instructions in place of each. There, one item of a `narrow`, `wide`
+or `whole` slot holds many rows, and arithmetic acts on all of them. Here an item is always one row.
 """
 
 from __future__ import annotations
@@ -13,6 +13,11 @@ Vector: TypeAlias = Any  # a list, or a pointer
 Matrix: TypeAlias = Any  # a list of lists, or what gives a pointer for each index
 
 BLOCK = 64  # rows at a time: one for each bit of a word
+
+
+def narrow(slots: Matrix) -> Matrix:
+    """The slots with 4 rows an item, which leaves registers for many constants."""
+    return slots
 
 
 def wide(slots: Matrix) -> Matrix:

@@ -130,7 +130,8 @@ def _shape(shape: Shape) -> tuple[int, Sequence[float]]:
         # The kernel needs a slope on the right; one that is a single float wide is vertical.
         d = math.nextafter(d, math.inf) if c == d else d
         # A vertical or open side is only ever below 0 or above 1, so any positive width will do.
-        return kernel.TRAPEZOID, (a, b, d, b - a if a < b else 1, d - c if c < d < math.inf else 1)
+        left, right = b - a if a < b else 1, d - c if c < d < math.inf else 1
+        return kernel.TRAPEZOID, (a, b, d, left, -right)
     if shape.kind == "points":
         return kernel.POINTS, (len(numbers) // 2, *numbers)
     if shape.kind == "bell" and 2 * numbers[2] in range(1, 21):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -85,7 +86,7 @@ class Schedule:
             for column, instructions in stage.on_inputs.items():
                 if column in self._unloaded:
                     yield self._unloaded.pop(column)
-                yield from instructions
+                yield from _paired(instructions)
             yield from stage.others
             for width, (values, weights) in stage.rules.items():
                 yield Instruction(kernel.RAISE, values, weights, width)
@@ -105,8 +106,9 @@ class Schedule:
         code: list[int] = []
         parameters: list[float] = []
         for step, (operation, values, numbers, detail) in enumerate(instructions):
-            if values[0] not in slot_of:
-                slot_of[values[0]] = free.pop() if free else kernel.SCRATCH + len(slot_of)
+            for value in values[: 1 + (operation == kernel.TWO_TRAPEZOIDS)]:
+                if value not in slot_of:
+                    slot_of[value] = free.pop() if free else kernel.SCRATCH + len(slot_of)
             target, *sources = map(slot_of.__getitem__, values)
             if operation == kernel.RAISE:
                 target, sources = detail, [target, *sources]
@@ -119,6 +121,26 @@ class Schedule:
         code.append(kernel.END)
         parameters += [0.0] * 4  # the kernel reads four parameters of every shape
         return Program(code, parameters, kernel.SCRATCH + len(free), len(self._inputs), results)
+
+
+def _paired(instructions: list[Instruction]) -> Iterator[Instruction]:
+    """What is computed from one input, with trapezoids that do not overlap taken two at a time."""
+    trapezoids = []
+    for each in instructions:
+        if each.operation == kernel.TRAPEZOID and each.parameters[0] <= 0:  # unknown gives 0
+            _, start, _, end, *_ = each.parameters
+            trapezoids.append((start, end, each))
+        else:
+            yield each
+    single: list[tuple[float, Instruction]] = []
+    for start, end, each in sorted(trapezoids):
+        if single and single[0][0] <= start:
+            _, lower = heapq.heappop(single)
+            values = (lower.values[0], *each.values)
+            yield Instruction(kernel.TWO_TRAPEZOIDS, values, (*lower.parameters, *each.parameters))
+        else:
+            heapq.heappush(single, (end, each))
+    yield from (each for _, each in single)
 
 
 def _coming(columns: list[int]) -> Iterator[tuple[int, int]]:

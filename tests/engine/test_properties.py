@@ -6,6 +6,7 @@ import pytest
 from naive import Naive, choose
 from random_rules import random_rows, random_rules
 
+import granular
 from granular.engine.pace import pace
 
 
@@ -77,3 +78,24 @@ def test_threads_and_blocks_do_not_change_a_row():
     expected = pd.concat([rules.classify(frame, reasons=2)] * 400)
     for n_jobs in (1, 3):
         pd.testing.assert_frame_equal(rules.classify(repeated, reasons=2, n_jobs=n_jobs), expected)
+
+
+def test_a_term_has_the_same_degrees_alone_as_beside_others(either_kernel):
+    # Terms that do not overlap share a division. These touch, and some have vertical sides.
+    rng = np.random.default_rng(0)
+    corners = np.arange(8) / 10
+    values = np.concatenate([corners, np.nextafter(corners, 1), np.nextafter(corners, -1)])
+    frame = pd.DataFrame({"x": [*values, *rng.uniform(-0.1, 0.8, 60), -1e308, 1e308, math.nan]})
+
+    def bounds(shapes):
+        lines = ["input x", *(f"t{k} = {shape}" for k, shape in enumerate(shapes))]
+        lines.append("output y: " + ", ".join(f"c{k}" for k in range(len(shapes))))
+        lines += [f"if x is t{k} then c{k}" for k in range(len(shapes))]
+        return np.vstack(granular.parse("\n".join(lines)).bounds(frame))
+
+    for _ in range(30):
+        a, b, c, d, e, f, g, h = np.sort(rng.choice(corners, 8)).tolist()
+        shapes = [f"trapezoid{a, b, c, d}", f"trapezoid{e, f, g, h}", f"triangle{d, e, f}"]
+        shapes += [f"falling{a - 0.1, b}", f"rectangle{c, e}", f"rising{g, h + 0.1}"]
+        alone = np.hstack([bounds([shape]) for shape in shapes])
+        np.testing.assert_array_equal(bounds(shapes), alone, err_msg=str(shapes))
