@@ -22,11 +22,14 @@ def without_figures(comment: str) -> str:
     return comment if not found else words and f"# {words}"
 
 
+def figures_text(covered: float, correct: float) -> str:
+    precision = f", precision {percent(correct / covered)}" if covered else ""
+    return f"covers {count(covered, 'row')}{precision}"
+
+
 def with_figures(rule: Rule, covered: float, correct: float) -> Rule:
     """The rule with its coverage and precision beside it. The rest of its comment stays."""
-    figures = f"covers {count(covered, 'row')}"
-    if covered:
-        figures += f", precision {percent(correct / covered)}"
+    figures = figures_text(covered, correct)
     comment, found = _FIGURES.subn(figures, rule.layout.beside, count=1)
     if not found:
         comment = f"{comment}; {figures}" if comment else f"# {figures}"
