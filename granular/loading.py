@@ -21,6 +21,8 @@ def load(path: StrPath) -> RuleBase:
 
 def load_with_notes(path: StrPath) -> tuple[RuleBase, list[Problem], list[Problem]]:
     """The rules, what an import changed without changing a degree, and what it could not read."""
+    if "\n" in str(path):
+        raise FileError("expected a path, not the text of rules; pass that to `granular.parse`")
     if Path(path).suffix.lower() in TABLE_SUFFIXES:
         raise FileError(f"{path} is named as a table, not as rules; the rule file comes first")
     text = read_text(path, MAX_FILE_BYTES)

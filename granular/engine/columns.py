@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from functools import cached_property
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -29,14 +30,16 @@ def as_frame(model: Model, data: Any) -> pd.DataFrame:
         return data
     if hasattr(data, "to_pandas"):
         return pd.DataFrame(data.to_pandas())
-    if isinstance(data, list) and data and isinstance(data[0], dict):
-        return pd.DataFrame(data)
+    if isinstance(data, str | PathLike):
+        raise DataError("expected a table, not a path; pass `granular.read_table(path)`")
+    if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
+        return pd.DataFrame(data, columns=None if data else list(model.inputs))
     if isinstance(data, np.ma.MaskedArray):
         data = np.where(data.mask, np.array(None), data.data)
     array = data if isinstance(data, np.ndarray) else np.array(data, dtype=object)
     if array.ndim != 2 or array.shape[1] != len(model.inputs):
         raise DataError(
-            f"expected a DataFrame, or a 2-D array with one column for each of "
+            f"expected a dict, a DataFrame, or a 2-D array with one column for each of "
             f"{listing(model.inputs)}; got {type(data).__name__} of shape {array.shape}"
         )
     return pd.DataFrame(array, columns=list(model.inputs), copy=False)

@@ -40,6 +40,9 @@ _SLIPS = {
     r"THEN .*\^ (VERY|SOMEWHAT)": "a conclusion takes no hedge, but a rule may have a weight",
     r"(THEN|OTHERWISE|ALWAYS) .*\^ NUMBER END": "a rule's weight follows 'with'",
     r"OTHERWISE \^ THEN": "the class follows 'otherwise' directly",
+    r"(IF|AND|OR|OPEN) <name> \^ (PLUS|MINUS|TIMES|OVER)": "arithmetic goes in a let, as in "
+    "'let ratio = debt / income'",
+    r"IF (?!.*THEN.*\^).*NAME \^ COMMA": "join conditions with 'and' or 'or'",
     r"IF .*EQUALS \^ EQUALS": "write '=' once",
     r"IF .*EQUALS \^ COMPARE": "write '>=' or '<='",
     r"IF .*IS( NOT)? \^ COMPARE": "a comparison goes without 'is', as in 'age > 5'",

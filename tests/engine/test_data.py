@@ -105,6 +105,20 @@ def test_one_inputs_column_does_not_stand_in_for_another():
         rules.degrees({"x": 1})
 
 
+def test_a_list_of_dicts_is_a_table_even_if_it_is_empty():
+    row = {"dose": 25, "grade": 2}
+    two = RULES.classify([row, row])
+    pd.testing.assert_frame_equal(two, RULES.classify(pd.DataFrame([row, row])))
+    pd.testing.assert_frame_equal(RULES.classify([]), two[:0])
+
+
+def test_a_path_and_a_text_are_not_taken_for_each_other():
+    with pytest.raises(granular.DataError, match="read_table"):
+        RULES.classify("people.csv")
+    with pytest.raises(granular.FileError, match="parse"):
+        granular.load(str(RULES))
+
+
 def test_no_rows_and_no_inputs(either_kernel):
     assert RULES.classify(pd.DataFrame({"dose": [], "grade": []}), reasons=1).shape == (0, 5)
     constant = granular.parse("output y: a\nalways a with 0.5")

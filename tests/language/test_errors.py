@@ -133,6 +133,8 @@ def test_chains_that_cannot_work(rules, message):
         ("if age > 1 then good with 50%", "without units"),
         ("if age > 1 then good.", "full stop"),
         ("1. if age > 1 then good", "a label ends in ':'"),
+        ("if age / 2 > 1 then good", "arithmetic goes in a let"),
+        ("if job is paid, age > 1 then good", "join conditions with 'and'"),
         ("if age == 1 then good", "write '=' once"),
         ("if age => 1 then good", "write '>='"),
         ("if age <> 1 then good", "write 'is not'"),
