@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import rich_click as click
 
 import granular
+from granular.errors import GranularError
 
 if TYPE_CHECKING:
     from granular.rulebase import RuleBase
@@ -16,6 +17,11 @@ if TYPE_CHECKING:
 
 def load_rules(_context: Any, _parameter: Any, path: str | None) -> RuleBase | None:
     return None if path is None else granular.load(path)
+
+
+def require_output(rules: RuleBase) -> None:
+    if not rules.model.outputs:
+        raise GranularError(f"{rules.file} declares no output, so there is nothing to ask")
 
 
 def split_names(given: Iterable[str]) -> list[str]:

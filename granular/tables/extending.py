@@ -6,20 +6,19 @@ from collections.abc import Callable, Collection, Iterator
 from typing import TypeAlias, Unpack
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from granular.files import StrPath
 from granular.model.values import InvalidValue
 from granular.tables import cells
-from granular.tables.cells import Chunk, Dialect, Table, is_text, mask
-from granular.tables.columns import category_column, may_be_numbers, number_column
+from granular.tables.cells import Chunk, Table
+from granular.tables.columns import category_column, number_column
 from granular.tables.headings import names_beside
+from granular.tables.likeness import dialect_like, text_numbers
 from granular.tables.numbers import NumberParser
 from granular.tables.options import ReadOptions
 from granular.tables.reading import declared_values, locate, numbered_frame
 from granular.tables.sources import open_table
-from granular.tables.writing import SEPARATORS, Report, arrow_column, output_suffix, table_writer
+from granular.tables.writing import Report, arrow_column, output_suffix, table_writer
 
 Compute: TypeAlias = Callable[[pd.DataFrame], pd.DataFrame]
 
@@ -48,9 +47,9 @@ def extend_table(
         # With every column present, the error about an absent one can suggest the nearest name.
         no_rows = typed(table.head.slice(0, 0)).reindex(columns=table.names)
         added = names_beside(table.names, [str(name) for name in compute(no_rows).columns])
-        marks = _text_numbers(reader, numbers, categories) if suffix == ".xlsx" else {}
+        marks = text_numbers(reader, numbers, categories) if suffix == ".xlsx" else {}
         pieces = _pieces(table, 1 + 4 * cells.CHUNK_CELLS // len(table.headers + added))
-        dialect = None if output == "-" else _dialect_like(reader, numbers, added, suffix)
+        dialect = None if output == "-" else dialect_like(reader, numbers, added, suffix)
         with table_writer(
             output, table.headers, added, numbers=marks, dialect=dialect, report=report
         ) as write:
@@ -86,47 +85,3 @@ def _pieces(table: Table, most: int) -> Iterator[Chunk]:
     for chunk in table.chunks():
         for start in range(0, max(1, len(chunk)), most):
             yield chunk.slice(start, start + most)
-
-
-def _dialect_like(
-    reader: NumberParser, numbers: Collection[str], added: Collection[str], suffix: str
-) -> Dialect | None:
-    """How to write text so that it opens in the spreadsheet that saved the table."""
-    source = reader.table.dialect
-    if source is None or suffix not in SEPARATORS:
-        return None
-    decimal = reader.table_mark(locate(reader.table, numbers))
-    separator = SEPARATORS[suffix]
-    if separator == ",":
-        usual = ";" if decimal == "," else ","
-        kept = ",;|" if suffix == ".csv" else ",;|\t"
-        separator = source.separator if source.separator in kept else usual
-    # Without the mark, Excel would read UTF-8 in its own legacy encoding.
-    plain = source.encoding == "utf_8" or (
-        source.encoding == "ascii" and (separator != ";" or all(map(str.isascii, added)))
-    )
-    announced = source.announced and separator == source.separator
-    return Dialect(separator, decimal, announced, "utf_8" if plain else "utf_8_sig")
-
-
-def _text_numbers(
-    reader: NumberParser, numbers: Collection[str], categories: Collection[str]
-) -> dict[int, str]:
-    """The decimal mark of each column that holds numbers which the file could not store as such."""
-    table = reader.table
-    numeric, texts = locate(table, numbers), {*locate(table, categories), *table.stored_as_text}
-    return {
-        position: reader.mark(position) or "in doubt"
-        for position, column in enumerate(table.head.columns)
-        if position not in texts
-        and is_text(column)
-        and (position in numeric or (may_be_numbers(column) and not _last_zeros_count(column)))
-    }
-
-
-def _last_zeros_count(column: pa.Array) -> bool:
-    """Whether 250.10 stands beside 250.1 or 401.9, as among codes and versions but not prices."""
-    found = pc.extract_regex(column, r"^-?[0-9]+[.,](?P<decimals>[0-9]+)$")
-    decimals = found.drop_null().field("decimals")
-    padded = mask(pc.match_substring_regex(decimals, ".0$")).any()
-    return bool(padded) and len(pc.utf8_length(decimals).unique()) > 1

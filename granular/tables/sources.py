@@ -20,7 +20,6 @@ import pyarrow as pa
 
 from granular.errors import FileError
 from granular.files import StrPath, decode
-from granular.tables.arff import open_arff
 from granular.tables.cells import Chunk, Table
 from granular.tables.delimited import open_delimited
 from granular.tables.options import ReadOptions, check_options, option
@@ -119,6 +118,8 @@ def _open_format(path: Path, name: str, expected: Collection[str], options: Read
     if "\0" in opening[:2]:
         raise FileError(f"{name} is binary, or UTF-16 with no byte-order mark; save it as UTF-8")
     if _ARFF.match(opening) or name.lower().endswith((".arff", ".arff.gz")):
+        from granular.tables.arff import open_arff
+
         return open_arff(open_text, name)
     if re.match(r"\s*(\[\s*)?\{\s*\"|\s*<(\?xml|!doctype|html)|%PDF", opening, re.IGNORECASE):
         raise FileError(f"{name} is not a table in CSV, TSV, xlsx, Parquet or ARFF")

@@ -24,7 +24,7 @@ _DAYS = [
 ]
 _DATE = re.compile(rf"([a-z]+,? )?({'|'.join(_DAYS)})(,?[ t]{_TIME})?|{_TIME}", re.IGNORECASE)
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|dob|timestamp)([\W_]|$))|[a-z]Date$")
-_EVENT_NAME = re.compile(r"^(when|day|born|created|updated)$|ed[_ ](at|on)$", re.IGNORECASE)
+_EVENT_NAME = re.compile(r"^(when|day|born|[a-z]{4,}ed)$|ed[_ ](at|on)$", re.IGNORECASE)
 _SPREADSHEET_DAYS = (36_526, 51_136)  # 2000 to 2039
 _WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]* ?([^\W\d]{1,5}|[%°].?)")
 # Names that suit a count or a measurement too, so that only distinct whole numbers settle it.

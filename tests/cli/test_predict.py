@@ -284,6 +284,10 @@ def test_several_outputs(predict):
     assert rows(predict(rules=rules))[0]["size.best"] == "big"
 
 
+def test_rules_with_no_output_are_refused(predict):
+    assert "a.rules declares no output" in predict(rules="", status=2).stderr
+
+
 def test_a_table_with_no_rows(predict):
     assert predict(data="income,job\n").stdout == "income,job,best,status,low,high\n"
 

@@ -332,6 +332,11 @@ def test_commands_take_the_options_of_the_command_line(say, session):
     assert "Rule 1" in say("diff --all satisfaction.rules --invalid missing")
 
 
+def test_options_count_after_a_quoted_file_name(say):
+    Path("my table.csv").write_text("age;hours\n1,500;2\n")
+    assert "age = 1.5," in say('table "my table.csv" --decimal comma', "row 2")
+
+
 def test_why_not_takes_a_class_that_looks_like_an_option(say):
     Path("a.rules").write_text('input x\noutput y: "-1", "1"\nif x < 0 then "-1"\notherwise "1"')
     assert "Then -1 is chosen" in say("load a.rules", "x=5", "why-not -1")

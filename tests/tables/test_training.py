@@ -152,6 +152,8 @@ def test_limit_on_categories(save):
         ("PassengerId", range(60), "identifier"),
         ("Unnamed: 0", range(60), "identifier"),
         ("created_at", range(45_000, 45_060), "date"),
+        ("admitted", range(45_000, 45_060), "date"),
+        ("earned", range(20_000, 80_000, 1_000), None),
         ("marker", [f"Marker {10 + n % 5}" for n in range(60)], None),
         ("seen", ["31 Jan 2024", "Feb 1, 2024", "2024-02-02T10:00:00Z"] * 20, "date"),
         ("share", [f"{n % 25}%" for n in range(60)], "numbers followed by '%'"),

@@ -12,6 +12,7 @@ from granular.cli.options import (
     invalid_option,
     json_option,
     label_options,
+    require_output,
     rules_argument,
 )
 from granular.cli.output import print_json, print_note, print_view
@@ -51,6 +52,7 @@ def command(
     from granular.cli.rule_tables import read_labelled, reporting_invalid
     from granular.model.names import count, listing
 
+    require_output(rules)
     X, y = read_labelled(rules.model, data, target, output_name, reading)
     if y is None:
         outputs = listing([output_name] if output_name else rules.model.outputs, "or")

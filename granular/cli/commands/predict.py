@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING
 
 import rich_click as click
 
-from granular.cli.options import DEGREE, guess_option, invalid_option, json_option, rules_argument
+from granular.cli.options import (
+    DEGREE,
+    guess_option,
+    invalid_option,
+    json_option,
+    require_output,
+    rules_argument,
+)
 from granular.cli.output import print_json, print_note
 from granular.cli.table_options import table_options
 from granular.model.names import count
@@ -70,6 +77,7 @@ def command(
     from granular.exchange.scoring import Scorer
     from granular.tables import declared_types, extend_table
 
+    require_output(rules)
     in_parts = bool(scheduler) or Path(data).is_dir()
     _check_output(output, [rules.file, "/dev/stdin" if data == "-" else data], in_parts)
     scorer = Scorer(rules, guess, invalid, reasons, finest)
@@ -97,19 +105,25 @@ def command(
         print_json(report())
     if skipped:
         print_note(f"Skipped {' and '.join(skipped)}.")
+    if output != "-":
+        print_note(f"Saved {output}.")
     print_note(_summary(scorer.counts, rules.fingerprint, guess))
 
 
 def _check_output(output: str, inputs: list[str], in_parts: bool) -> None:
-    from granular.exchange.folders import names_a_folder
     from granular.files import check_output, refuse_to_replace
     from granular.tables.writing import output_suffix
 
     if output == "-":
         refuse_to_replace("/dev/stdout", *inputs)
-    elif not (in_parts and names_a_folder(output)):
-        check_output(output, *inputs)
-        output_suffix(output)
+        return
+    if in_parts:
+        from granular.exchange.folders import names_a_folder
+
+        if names_a_folder(output):
+            return
+    check_output(output, *inputs)
+    output_suffix(output)
 
 
 def _report(counts: Mapping[str, Counter[str]], fingerprint: str) -> dict[str, object]:

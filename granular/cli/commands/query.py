@@ -6,9 +6,14 @@ from typing import TYPE_CHECKING, Literal
 
 import rich_click as click
 
-from granular.cli.options import guess_option, invalid_option, json_option, rules_argument
+from granular.cli.options import (
+    guess_option,
+    invalid_option,
+    json_option,
+    require_output,
+    rules_argument,
+)
 from granular.cli.output import print_json, print_view
-from granular.errors import GranularError
 
 if TYPE_CHECKING:
     from granular.rulebase import RuleBase
@@ -32,8 +37,7 @@ def command(
     """Give each class's degree for one row. Inputs that are left out are missing."""
     from granular.cli.assignments import full_row, note_absent, read_assignments
 
-    if not rules.model.outputs:
-        raise GranularError(f"{rules.file} declares no output, so there is nothing to ask")
+    require_output(rules)
     values = read_assignments(rules.model, assignments)
     row = full_row(rules.model, values)
     if explain:

@@ -36,8 +36,8 @@ class Line:
     @property
     def arguments(self) -> list[str]:
         """The words for a command with options. A file's name and a list `a, b` are one each."""
-        if is_file(self.path):
-            return [self.name]
+        if self.name == self.rest and is_file(self.path):
+            return [self.rest]
         words: list[str] = []
         for word in self.words:
             words.append(words.pop() + word if words and words[-1].endswith(",") else word)
