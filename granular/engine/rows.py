@@ -83,7 +83,8 @@ class RowReader:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._names = list(model.used_inputs)
-        self._readers = [reader_for(declared) for declared in model.used_inputs.values()]
+        # Calling the bound method is quicker than calling the object.
+        self._readers = [reader_for(each).__call__ for each in model.used_inputs.values()]
         self._restricted = [
             position
             for position, declared in enumerate(model.used_inputs.values())
@@ -94,18 +95,23 @@ class RowReader:
         """The used inputs' values, and whether none is missing."""
         if type(row) is dict and (values := self._plain(row)) is not None:
             return values, True
+        values = []
+        for name, reader, cell in zip(self._names, self._readers, self._cells(row), strict=True):
+            try:
+                values.append(leniency.read(reader, cell))
+            except InvalidValue as error:
+                raise DataError(f"{name}: {error.cause}") from None
+        return values, not any(map(math.isnan, values))
+
+    def _cells(self, row: Mapping[Any, object]) -> list[object]:
+        if type(row) is dict and all(map(row.__contains__, self._names)):
+            return [row[name] for name in self._names]
         pairs = list(row.items())
         try:
             positions = locate_inputs(self._model, (name for name, _ in pairs))
         except AbsentColumn as error:
             raise AbsentColumn(f"{error.cause} (give None for an unknown value)") from None
-        values = []
-        for name, reader, position in zip(self._names, self._readers, positions, strict=True):
-            try:
-                values.append(leniency.read(reader, pairs[position][1]))
-            except InvalidValue as error:
-                raise DataError(f"{name}: {error.cause}") from None
-        return values, not any(map(math.isnan, values))
+        return [pairs[position][1] for position in positions]
 
     def _plain(self, row: Mapping[Any, Any]) -> list[float] | None:
         """A short cut for the usual row: exact names, and every value present and valid."""

@@ -33,17 +33,21 @@ class NumberReader:
         self._number_codes = declared.number_codes
         words = {loose_key(code) for code in declared.missing if isinstance(code, str)}
         self._word_codes = words | MISSING_MARKERS
+        self._low, self._high = finite_range(declared)
 
     def __call__(self, cell: object) -> float:
-        number = cell if type(cell) is float else self._number(cell)
-        if number in self._number_codes or math.isnan(number):
+        try:
+            number = float(cell) if isinstance(cell, (float, int)) else self._number(cell)
+        except OverflowError:
+            number = math.inf
+        if number in self._number_codes or number != number:
             return math.nan
+        if self._low <= number <= self._high:
+            return number
         if math.isinf(number):
             raise InvalidValue(f"{number} is not a finite number")
-        if not self.declared.low <= number <= self.declared.high:
-            allowed = range_text(self.declared.low, self.declared.high)
-            raise InvalidValue(f"{number_text(number)} is outside the declared range {allowed}")
-        return number
+        allowed = range_text(self.declared.low, self.declared.high)
+        raise InvalidValue(f"{number_text(number)} is outside the declared range {allowed}")
 
     def _number(self, cell: object) -> float:
         if isinstance(cell, str):
@@ -51,8 +55,6 @@ class NumberReader:
                 return math.nan
             if DECIMAL.fullmatch(cell.strip()):
                 return float(cell)
-        elif isinstance(cell, int):
-            return float(Decimal(cell))  # infinite, not an OverflowError, when it is huge
         elif isinstance(cell, Real | Decimal):
             return float(cell)
         elif is_missing(cell):
@@ -70,15 +72,17 @@ class CategoryReader:
     def __init__(self, declared: CategoricalInput) -> None:
         self.declared = declared
         self._index = NameIndex(declared.categories + declared.missing)
+        self._values = {name: float(position) for position, name in enumerate(declared.categories)}
+        self._values |= dict.fromkeys(declared.missing, math.nan)
 
     def __call__(self, cell: object) -> float:
-        if type(cell) is not str and is_missing(cell):
+        if type(cell) is str and cell in self._values:
+            return self._values[cell]
+        if is_missing(cell):
             return math.nan
         text = cell_text(cell)
-        name = self._index.find(text)
-        if name is not None:
-            position = self._index.positions[name]
-            return float(position) if position < len(self.declared.categories) else math.nan
+        if (name := self._index.find(text)) is not None:
+            return self._values[name]
         if not text.strip():
             return math.nan
         raise UnknownCategory(f"{text[:80]!r} is not a declared category{self._index.hint(text)}")

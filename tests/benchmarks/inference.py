@@ -6,6 +6,7 @@ at each rule's strength; Granular also checks its input and aggregates by class.
 
 import functools
 import operator
+import re
 from dataclasses import replace
 
 import ferrifuzz
@@ -95,9 +96,10 @@ def without_a_peer(load, rows):
     table("text categories", granular.parse(declared + text[text.index("output") :]), words)
 
 
-def one_row(name, load):
-    rules, system = granular.parse(load.text()), ferrifuzz_system(load)
-    rows = load.rows(1000).to_dict("records")
+def one_row(name, load, declared="", kind=float):
+    text = re.sub(r"input \w+", lambda line: line[0] + declared, load.text())
+    rules, system = granular.parse(text), ferrifuzz_system(load)
+    rows = load.rows(1000).astype(kind).to_dict("records")
     np.testing.assert_allclose(
         list(rules.strengths(rows[0]).values()), system.rule_strengths(rows[0]), atol=1e-12
     )
@@ -126,3 +128,4 @@ if __name__ == "__main__":
     print(f"\n{'one row as a dict':24} {'granular':>12} {'ferrifuzz':>12}")
     for name, load in {"small": small, "medium": medium, "large": large}.items():
         one_row(name, load)
+    one_row("medium, ranges, integers", medium, " in 0..100", int)
