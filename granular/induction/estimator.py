@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, Self, TypeAlias
 
+import numpy as np
+
 from granular.engine.blocks import thread_count
 from granular.engine.circuit import Circuit
 from granular.errors import GranularError
@@ -47,7 +49,7 @@ class RuleLearner(RulePredictor):
         """The whole rule file, most simply `training.file(rules)`.
 
         A rule that was not read from a file, and so has no line, gets the guards that it needs
-        against blanks, and its coverage as a comment.
+        against blanks, and its coverage as a comment if it has no comment yet.
         """
         raise NotImplementedError
 
@@ -82,11 +84,15 @@ class RuleLearner(RulePredictor):
         return RuleBase(with_line_numbers(model))
 
     def _annotated(self, model: Model, training: TrainingSet) -> Model:
+        if all(rule.layout.line or rule.layout.beside for rule in model.rules):
+            return model
         data = training.data_for(model)
         counts = coverage(Circuit(model), data, training.truth, n_jobs=self.n_jobs or 1)
         rules = (
             rule if rule.layout.line else with_figures(rule, covered, correct)
-            for rule, covered, correct in zip(model.rules, *counts, strict=True)
+            for rule, (covered, correct) in zip(
+                model.rules, np.transpose(counts).tolist(), strict=True
+            )
         )
         return with_rules(model, rules)
 

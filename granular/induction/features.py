@@ -20,7 +20,7 @@ from granular.model.conditions import IsMissing
 from granular.model.model import Model
 from granular.model.names import DECIMAL, NameIndex, cell_text, loose_key
 from granular.model.statements import CategoricalInput, Input, NumericInput, Rule
-from granular.model.values import MISSING_MARKERS, CategoryReader
+from granular.model.values import MISSING_MARKERS
 
 _NUMERIC_CELLS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 _PADDED = re.compile(r"0[0-9]+")  # a code such as 00123
@@ -77,7 +77,8 @@ def _has_names(X: Any) -> bool:
 def _as_frame(X: Any) -> pd.DataFrame:
     if _has_names(X):
         frame: pd.DataFrame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
-        return frame.set_axis([cell_text(name) for name in frame.columns.tolist()], axis=1)
+        names = [cell_text(name) for name in frame.columns.tolist()]
+        return frame if names == frame.columns.tolist() else frame.set_axis(names, axis=1)
     with as_data_errors():
         array = check_array(X, dtype=None, ensure_all_finite=False, accept_sparse=True)
     if hasattr(array, "toarray"):
@@ -100,10 +101,10 @@ def read_inputs(
     codes = _missing_codes(frame, missing)
     found = [_read(str(name), column, codes.get(str(name), [])) for name, column in frame.items()]
     inputs = tuple(declared for declared, _ in found)
-    numbers = encode(frame, [declared for declared, cells in found if cells is None])
-    if len(numbers) == len(inputs):
-        return inputs, numbers
-    waiting = iter(numbers)
+    numeric = [declared for declared, cells in found if cells is None]
+    if len(numeric) == len(inputs):
+        return inputs, encode(frame, numeric)
+    waiting = iter(encode(frame, numeric) if numeric else ())
     return inputs, np.array([next(waiting) if cells is None else cells for _, cells in found])
 
 
@@ -138,8 +139,12 @@ def _read(name: str, column: pd.Series[Any], codes: list[str]) -> tuple[Input, F
     has_order = isinstance(column.dtype, pd.CategoricalDtype)
     rows, cells = factorized(column.cat.remove_unused_categories() if has_order else column)
     dropped = NameIndex(codes)
-    names = dict.fromkeys(map(cell_text, cells))
-    categories = [each for each in names if each.strip() and not dropped.matches(each)]
+    texts = list(map(cell_text, cells))
+    categories = [
+        text
+        for text in dict.fromkeys(texts)
+        if text.strip() and not (codes and dropped.matches(text))
+    ]
     if not categories or (not has_order and _are_numbers(categories)):
         return numeric, None
     if len(categories) > MAX_LISTED:
@@ -148,9 +153,9 @@ def _read(name: str, column: pd.Series[Any], codes: list[str]) -> tuple[Input, F
     if not has_order:  # so that the order of the rows does not matter
         categories.sort(key=natural_order)
     declared = CategoricalInput(name, tuple(categories), tuple(dict.fromkeys(codes)))
-    read = CategoryReader(declared)
-    positions = [np.nan if dropped.matches(cell_text(cell)) else read(cell) for cell in cells]
-    return declared, np.array([*positions, np.nan])[rows]  # a missing cell has the code -1
+    position = {name: k for k, name in enumerate(categories)}
+    table = np.array([*(position.get(text, np.nan) for text in texts), np.nan])
+    return declared, table.take(rows)  # a missing cell has the code -1
 
 
 def natural_order(name: str) -> tuple[bool, Any, str]:
@@ -161,7 +166,7 @@ def natural_order(name: str) -> tuple[bool, Any, str]:
 
 def _are_numbers(texts: list[str]) -> bool:
     """Whether a text column is really numbers. A stray word in it is then refused with its row."""
-    if any(_PADDED.fullmatch(text) for text in texts):
+    if len(texts) <= _FEW_NUMBERS or any(_PADDED.fullmatch(text) for text in texts):
         return False
     keys = [loose_key(text) for text in texts]
     numbers = sum(not isinstance(key, str) for key in keys)

@@ -20,7 +20,16 @@ from granular.engine.choosing import NO_MATCH, OK, OPEN, TOLERANCE, UNDECIDED
 from granular.engine.probe import Probe
 from granular.induction.predicting import decide_output
 from granular.induction.training import TrainingSet, with_rules
-from granular.model.conditions import And, Condition, IsMissing, Not, all_of, atoms
+from granular.model.conditions import (
+    Always,
+    And,
+    Condition,
+    IsMissing,
+    Not,
+    Otherwise,
+    all_of,
+    atoms,
+)
 from granular.model.model import Model, variables_read
 from granular.model.statements import Rule
 from granular.rulebase import RuleBase
@@ -57,6 +66,8 @@ def guarded(model: Model, training: TrainingSet, max_conditions: int | None) -> 
 
 
 def _common_blanks(model: Model, training: TrainingSet) -> dict[str, Rows]:
+    if tuple(model.inputs.values()) == training.inputs and not np.isnan(training.values).any():
+        return {}
     blanks = np.hstack(training.data_for(model).map(lambda _at, block, _: np.isnan(block), 1))
     least = max(_COMMON_ROWS, _COMMON_SHARE * training.weights.sum())
     by_input = zip(model.used_inputs, blanks, strict=True)
@@ -138,10 +149,17 @@ def _explained(model: Model, guards: Mapping[int, list[str]]) -> Model:
     return with_rules(model, rules)
 
 
+def conjuncts(condition: Condition) -> tuple[Condition, ...]:
+    """What `and` joins at the top of an `if` rule; nothing for the other kinds."""
+    if isinstance(condition, Always | Otherwise):
+        return ()
+    return condition.operands if isinstance(condition, And) else (condition,)
+
+
 def _guarding(model: Model, condition: Condition, names: set[str]) -> Condition:
     """Each guard goes just before the first test that reads its input."""
     parts: list[Condition] = []
-    for part in condition.operands if isinstance(condition, And) else (condition,):
+    for part in conjuncts(condition):
         first_read = [name for name in _inputs_read(model, part) if name in names]
         parts += [*(Not(IsMissing(name)) for name in first_read), part]
         names.difference_update(first_read)

@@ -44,8 +44,8 @@ def _single(y: Any) -> Labels:
     except TypeError:
         raise DataError("give several labels a row as a 0/1 column for each label") from None
     values = np.asarray(found)
-    blank = [code for code, value in enumerate(values.tolist()) if not cell_text(value).strip()]
-    if (absent := np.isin(codes, [-1, *blank])).any():
+    is_blank = [not cell_text(value).strip() for value in values.tolist()]
+    if (absent := np.array([*is_blank, True])[codes]).any():  # NaN has the code -1
         cause = "the label is missing (NaN); leave such rows out"
         raise DataError(cause, column.index[int(absent.argmax())])
     if any(isinstance(value, float) and not value.is_integer() for value in values.tolist()):

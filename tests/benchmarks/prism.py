@@ -2,7 +2,8 @@
 
 Run as `python tests/benchmarks/prism.py DATA_FOLDER`. Needs a JDK and Debian's `weka` package.
 Granular's time includes cutting the numbers and each rule's coverage; Weka is given the cut table,
-and its time leaves out starting Java and reading the file. Each is the best of several fits.
+and its time leaves out starting Java and reading the file. Each is the best of 20 fits, or for
+Weka of those that start within ten seconds.
 """
 
 import subprocess
@@ -37,7 +38,8 @@ public class Timer {
 
 def weka_seconds(X, y):
     training = training_set(X, read_labels(y, len(y)))
-    columns = [*attribute_pairs(training, training.labels).cells, training.labels]
+    table = attribute_pairs(training, training.labels).table
+    columns = [*table.cells[:, table.row_of], training.labels]
     lines = ["@relation cut"]
     for number, column in enumerate(columns):
         lines.append(f"@attribute a{number} {{{','.join(map(str, sorted(set(column))))}}}")
@@ -75,6 +77,6 @@ if __name__ == "__main__":
         "large/letter.csv",
     ):  # fmt: skip
         X, y = read(data / name)
-        ours = seconds(lambda X=X, y=y: granular.PrismClassifier().fit(X, y), 3)
+        ours = seconds(lambda X=X, y=y: granular.PrismClassifier().fit(X, y), 20)
         theirs = weka_seconds(X, y)
         print(f"{name:32} granular {ours:7.3f} s  Weka {theirs:7.3f} s  {theirs / ours:5.1f}x")

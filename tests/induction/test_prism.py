@@ -8,7 +8,9 @@ import pytest
 
 import granular
 from granular.induction import estimator
+from granular.induction.prism import covering
 from granular.induction.prism.cuts import mdl_cuts
+from granular.language.figures import with_figures
 from granular.language.phrases import condition_text
 from granular.model.conditions import atoms
 
@@ -54,12 +56,29 @@ def naive_prism(rows, labels, target):
 @pytest.mark.parametrize("seed", range(8))
 def test_it_equals_a_naive_prism_on_noisy_rows_with_gaps(seed, monkeypatch):
     monkeypatch.setattr(estimator, "guarded", lambda model, *_: model)
+    monkeypatch.setattr(covering, "_BATCH", 1 + seed)
     rng = np.random.default_rng(seed)
     X = pd.DataFrame(rng.choice(list("uvwz"), (90, 4)), columns=list("abcd"))
     y = np.where((X.a == X.b) | (rng.random(90) < 0.2), "p", rng.choice(["q", "r"], 90))
     model = granular.PrismClassifier().fit(X.mask(X == "z"), y)
     expected = [rule for name in "pqr" for rule in naive_prism(X.to_dict("records"), y, name)]
     assert sorted(conditions(model), key=lambda rule: rule[1]) == expected
+
+
+@pytest.mark.parametrize("columns", [3, 9])  # with few, equal rows are merged
+@pytest.mark.parametrize("limits", [{}, {"min_coverage": 3, "max_conditions": 2}])
+def test_figures_and_weights_are_those_that_the_engine_finds(columns, limits, monkeypatch):
+    monkeypatch.setattr(covering, "_BATCH", 4)
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.choice(list("uvwz"), (200, columns))).add_prefix("c")
+    X, y, weights = X.mask(X == "z"), rng.choice(["p", "q"], 200), rng.random(200)
+    rules = granular.PrismClassifier(**limits).fit(X, y, weights).rulebase_
+    fired = (rules.strengths(X) > 0).to_numpy().T
+    assert len(fired) > 8
+    for rule, rows in zip(rules.model.rules, fired, strict=True):
+        right = rows & (y == rule.conclusions[0].name)
+        assert rule.layout == with_figures(rule, rows.sum(), right.sum()).layout
+        assert rule.weight == pytest.approx(weights[right].sum() / weights[rows].sum(), abs=1e-3)
 
 
 def naive_cuts(values, labels):

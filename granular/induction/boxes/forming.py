@@ -19,7 +19,8 @@ from granular.engine.blocks import Floats
 from granular.induction.boxes.grid import ABSENT, Codes, Grid
 from granular.jit import Function, jit
 
-Scratch: TypeAlias = tuple[NDArray[np.uint64], Codes]  # a bit for each box, and a list of boxes
+# A bit for each box, a list of boxes, and for each point how many boxes it has been cut out of.
+Scratch: TypeAlias = tuple[NDArray[np.uint64], Codes, Codes]
 
 MAX_BOXES = 20_000  # for one class
 BELOW, LOW, HIGH, ABOVE = range(4)  # the corners of a trapezoid; -1 and the axis's size are open
@@ -65,7 +66,7 @@ def form_boxes(grid: Grid, own: Floats, foreign: NDArray[np.bool_]) -> Boxes | N
         np.zeros(room),
     )
     ranks, found = np.arange(room, dtype=np.int32), np.empty(room, np.int32)
-    scratch = np.empty(space.reach.shape[1], np.uint64), found
+    scratch = np.empty(space.reach.shape[1], np.uint64), found, np.zeros(len(own), np.int32)
     count, changes = 0, 1
     while changes:
         ranks[np.argsort(-boxes.covered[:count], kind="stable")] = np.arange(count)
@@ -99,11 +100,14 @@ def _epoch(
 
     `ranks` orders the boxes by what they took in the last epoch, and then the new ones.
     """
-    changes, found = 0, scratch[1]
+    changes, (_, found, cleared) = 0, scratch
     for box in range(count):
         _reset_core(space, boxes, box)
     for point in range(len(own)):
-        firing = _find_firing(space, boxes, point, count, scratch)
+        # Supports only shrink, so a point that is not the class's can be in new boxes alone.
+        first = 0 if own[point] > 0 else cleared[point]
+        firing = _find_firing(space, boxes, point, (first, count), scratch)
+        cleared[point] = count
         if own[point] > 0:
             best = found[0] if firing else count
             for box in found[:firing]:
@@ -123,19 +127,25 @@ def _epoch(
 
 
 @_kernel
-def _find_firing(space: Space, boxes: Boxes, point: int, count: int, scratch: Scratch) -> int:
+def _find_firing(
+    space: Space, boxes: Boxes, point: int, among: tuple[int, int], scratch: Scratch
+) -> int:
     """List in `scratch` the boxes that have the point in their support, and return how many."""
-    (bits, found), codes, corners = scratch, space.points[point], boxes.corners
-    words, firing = (count + 63) // 64, 0
-    for word in range(words):
+    (bits, found, _), codes, corners = scratch, space.points[point], boxes.corners
+    first, count = among
+    if first == count:
+        return 0
+    start, end, firing = first // 64, (count + 63) // 64, 0
+    for word in range(end - start):
         bits[word] = ~np.uint64(0)
     for axis in range(len(codes)):
         if codes[axis] != ABSENT:
-            reaching = space.reach[space.first_slice[axis] + codes[axis] // space.widths[axis]]
-            for word in range(words):
+            own_slice = space.first_slice[axis] + codes[axis] // space.widths[axis]
+            reaching = space.reach[own_slice, start:]
+            for word in range(end - start):
                 bits[word] &= reaching[word]
-    for word in range(words):
-        left = bits[word]
+    for word in range(start, end):
+        left = bits[word - start]
         while left:
             box = 64 * word + np.int64(trailing_zeros(left))
             if box >= count:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from granular.induction.prism.covering import Table, table_of
 from granular.induction.prism.cuts import mdl_cuts
 from granular.induction.training import TrainingSet
 from granular.model.conditions import Comparison, Condition, IsMissing, Not, OneOf
@@ -15,13 +16,8 @@ from granular.model.statements import CategoricalInput
 
 @dataclass(frozen=True)
 class Pairs:
-    """Pairs are numbered by attribute and then by value, which is the order that breaks ties."""
-
     conditions: list[tuple[Condition, ...]]  # what each pair says; a bounded interval takes two
-    attribute: NDArray[np.int32]  # (pairs)
-    costs: NDArray[np.int32]  # (pairs): how many conditions it takes
-    cells: NDArray[np.int32]  # (attributes, rows): the pair of each cell
-    by_row: NDArray[np.int32]  # (rows, attributes): the same
+    table: Table
 
 
 def attribute_pairs(training: TrainingSet, labels: NDArray[np.intp]) -> Pairs:
@@ -47,7 +43,7 @@ def attribute_pairs(training: TrainingSet, labels: NDArray[np.intp]) -> Pairs:
             conditions += choices
     table = np.array(cells, dtype=np.int32).reshape(len(cells), len(labels))
     costs = np.array(list(map(len, conditions)), dtype=np.int32)
-    return Pairs(conditions, np.array(attribute, dtype=np.int32), costs, table, table.T.copy())
+    return Pairs(conditions, table_of(table, np.array(attribute, dtype=np.int32), costs))
 
 
 def _intervals(name: str, cuts: list[float]) -> list[tuple[Condition, ...]]:

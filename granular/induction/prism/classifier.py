@@ -10,14 +10,12 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from granular.engine.circuit import Circuit
-from granular.induction.coverage import coverage
 from granular.induction.estimator import Progress, RuleLearner, require_count
 from granular.induction.prism.attributes import Pairs, attribute_pairs
 from granular.induction.prism.covering import cover
 from granular.induction.training import TrainingSet
+from granular.language.figures import with_figures
 from granular.model.conditions import all_of
-from granular.model.model import Model
 from granular.model.statements import Rule, Statement
 
 
@@ -66,13 +64,11 @@ class PrismClassifier(RuleLearner):
             delayed(_class_rules)(training, position, shared, int(self.min_coverage), budget)
             for position in range(classes)
         )
-        found: list[tuple[Rule, bool]] = []
+        rules: list[Rule] = []
         parallel = Parallel(self.n_jobs, prefer="threads", return_as="generator")
         for done, own in enumerate(parallel(tasks), 1):
-            found += own
+            rules += own
             progress(done / classes)
-        weighted = iter(_weighted([rule for rule, doubtful in found if doubtful], training))
-        rules = [next(weighted) if doubtful else rule for rule, doubtful in found]
         output = training.output
         if not output.any_of:
             output = replace(output, classes=_order(rules, training))
@@ -98,28 +94,13 @@ def _order(rules: list[Rule], training: TrainingSet) -> tuple[str, ...]:
 
 def _class_rules(
     training: TrainingSet, position: int, pairs: Pairs | None, min_coverage: int, budget: int | None
-) -> list[tuple[Rule, bool]]:
-    """One class's rules, each with whether it may cover rows of other classes."""
+) -> list[Rule]:
     members, target = training.members[position], training.targets[position]
     pairs = pairs or attribute_pairs(training, members.astype(np.intp))
-    rules, doubtful = [], False
-    for picks, pure in cover(pairs, members, training.weights, min_coverage, budget):
-        condition = all_of([part for pair in picks for part in pairs.conditions[pair]])
-        doubtful |= not pure  # it removes other classes' rows, which later rules may cover unseen
-        rules.append((Rule(condition, (target,)), doubtful))
+    rules = []
+    for found in cover(pairs.table, members, training.weights, min_coverage, budget):
+        condition = all_of([part for pair in found.pairs for part in pairs.conditions[pair]])
+        is_pure = found.correct == found.covered
+        weight = 1.0 if is_pure else min(0.999, float(f"{found.precision:.3g}"))
+        rules.append(with_figures(Rule(condition, (target,), weight), found.covered, found.correct))
     return rules
-
-
-def _weighted(rules: list[Rule], training: TrainingSet) -> list[Rule]:
-    """Precision counts all the training rows, also those that earlier rules had removed."""
-    if not rules:
-        return []
-    model = Model((*training.inputs, training.output, *rules))
-    weights = training.weights if np.ptp(training.weights) else None  # counting is quicker
-    counts = coverage(Circuit(model), training.data_for(model), training.truth, weights, n_jobs=1)
-    return [
-        rule
-        if correct == covered
-        else replace(rule, weight=min(0.999, float(f"{correct / covered:.3g}")))
-        for rule, covered, correct in zip(rules, *counts, strict=True)
-    ]
