@@ -9,6 +9,7 @@ import numpy as np
 from granular.induction.compact import expert
 from granular.induction.compact.budget import budget_for
 from granular.induction.compact.columns import Column, input_columns, term_columns
+from granular.induction.compact.exclusion import giving_way
 from granular.induction.compact.finishing import finish
 from granular.induction.compact.levels import decision
 from granular.induction.compact.objective import Objective
@@ -70,7 +71,8 @@ def learn(training: TrainingSet, settings: Settings, progress: Progress) -> list
 
     rules = write_rules(found.drafts, training.targets, sample, columns, parts)
     rules += [Rule(Always(), (target,)) for target in universal]
-    laid_out = Model(tuple(training.file(rules[: settings.max_rules]))).rules
+    rules = giving_way(model, rules[: settings.max_rules], training.targets)
+    laid_out = Model(tuple(training.file(rules))).rules
     statements = [*model.statements, *laid_out]
     by_highest = not (output.any_of or precedence or model.rules)
     if by_highest and not Model(tuple(statements)).rules_for[training.targets[0]]:

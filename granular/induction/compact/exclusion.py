@@ -1,0 +1,140 @@
+"""Makes learned rules give way, so that an expert's `exclusive` claims still hold for every input.
+
+`... and y is not b then a` is below one half wherever b is above it. Two classes cannot both read
+each other, so the second gives way to the conditions of the expert's rules for the first instead.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from granular.errors import DataError
+from granular.induction.guards import conjuncts
+from granular.model.conditions import (
+    And,
+    ClassIs,
+    ClassRef,
+    Condition,
+    Not,
+    Or,
+    Otherwise,
+    all_of,
+)
+from granular.model.flow import cycles, rivals, sources
+from granular.model.model import Model
+from granular.model.statements import DEFAULT_LEVEL, Exclusive, Rule
+
+
+def giving_way(start: Model, rules: Sequence[Rule], targets: Sequence[ClassRef]) -> list[Rule]:
+    """The learned rules with what they need. Between equals, the earlier target gives way."""
+    if not start.all(Exclusive):
+        return list(rules)
+    rules = list(rules)
+    waiting = [target for target in targets if any(target in rule.conclusions for rule in rules)]
+    # An expert's conditions are then repeated as seldom as can be.
+    waiting.sort(key=lambda target: len(_strong(start.rules, start, target)))
+    while waiting:
+        target = waiting.pop(0)
+        unsettled = [*start.rules, *(rule for rule in rules if rule.conclusions[0] in waiting)]
+        raised = _raised_by_chaining(start, target)
+        for claim in start.all(Exclusive):
+            model = Model((*start.statements, *rules))
+            guards = _guards(model, claim, target, unsettled)
+            if guards is None or not raised.isdisjoint(claim.classes):
+                raise DataError(
+                    f"new rules for {target.name!r} cannot be made to keep the 'exclusive' on line "
+                    f"{claim.layout.line} of the starting rules; learn without that line, then put "
+                    "it back and run `granular check`"
+                )
+            rules = [
+                _with_guards(rule, guards) if _strong([rule], start, target) else rule
+                for rule in rules
+            ]
+    return rules
+
+
+def _guards(
+    model: Model, claim: Exclusive, target: ClassRef, unsettled: Sequence[Rule]
+) -> list[Condition] | None:
+    """What the target's new rules need against rules that do not give way; None if nothing does."""
+
+    def may_read(condition: Condition) -> bool:
+        rule = Rule(condition, (target,))
+        if any(target in model.inside(read) for read, _ in _readings(model, rule, condition)):
+            return False  # the language forbids that under `not`
+        return not cycles(sources(Model((*model.statements, rule))), 1)
+
+    own = [each for each in claim.classes if each in _around(model, target)]
+    if len(own) > 1:
+        return None
+    guards: list[Condition] = []
+    for other in (each for each in claim.classes if own and each not in own):
+        threats = [
+            rule for rule in _strong(unsettled, model, other) if not _gives_way(model, rule, target)
+        ]
+        if threats and may_read(ClassIs(other)):
+            guards.append(Not(ClassIs(other)))
+        elif all(conjuncts(rule.condition) and may_read(rule.condition) for rule in threats):
+            guards += [_negated(rule.condition) for rule in threats]
+        else:
+            return None
+    return guards
+
+
+def _strong(rules: Sequence[Rule], model: Model, target: ClassRef) -> list[Rule]:
+    """The rules that can raise a class or a granule above one half."""
+    within = model.inside(target) | {target}
+    return [r for r in rules if r.weight > DEFAULT_LEVEL and not within.isdisjoint(r.conclusions)]
+
+
+def _around(model: Model, target: ClassRef) -> set[ClassRef]:
+    return {target, *(granule for granule in model.granules if target in model.inside(granule))}
+
+
+def _gives_way(model: Model, rule: Rule, target: ClassRef) -> bool:
+    if isinstance(rule.condition, Otherwise):  # which heeds `if` rules alone
+        is_rival = any(rival.target == target for rival in rivals(model, rule.conclusions[0]))
+        return is_rival and all(conjuncts(r.condition) for r in _strong(model.rules, model, target))
+    return any(Not(ClassIs(each)) in conjuncts(rule.condition) for each in _around(model, target))
+
+
+def _raised_by_chaining(model: Model, target: ClassRef) -> set[ClassRef]:
+    """The classes and granules whose rules may grow stronger as the target's degree does."""
+    moved: set[tuple[ClassRef, bool]] = set()  # with whether it rises or falls
+    waiting = [(each, True) for each in _around(model, target)]
+    while waiting:
+        read, rises = waiting.pop()
+        found = {
+            (each, rises == follows)
+            for rule in model.rules
+            for source, follows in _readings(model, rule, rule.condition)
+            if source == read
+            for conclusion in rule.conclusions
+            for each in _around(model, conclusion)
+        }
+        waiting += found - moved
+        moved |= found
+    return {each for each, rises in moved if rises}
+
+
+def _readings(model: Model, rule: Rule, part: Condition) -> Iterator[tuple[ClassRef, bool]]:
+    """The classes that a condition reads, each with whether it rises as they do."""
+    if isinstance(part, ClassIs):
+        yield part.target, True
+    elif isinstance(part, Otherwise):
+        yield from ((rival.target, False) for rival in rivals(model, rule.conclusions[0]))
+    elif isinstance(part, Not):
+        yield from ((read, not same) for read, same in _readings(model, rule, part.operand))
+    elif isinstance(part, And | Or):
+        for operand in part.operands:
+            yield from _readings(model, rule, operand)
+
+
+def _negated(condition: Condition) -> Condition:
+    return condition.operand if isinstance(condition, Not) else Not(condition)
+
+
+def _with_guards(rule: Rule, guards: Sequence[Condition]) -> Rule:
+    parts = dict.fromkeys([*conjuncts(rule.condition), *guards])
+    return replace(rule, condition=all_of(list(parts)))
