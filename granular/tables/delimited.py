@@ -24,8 +24,8 @@ from granular.tables.layout import (
     find_separator,
     is_double_spaced,
     notes_above,
-    without_margins,
 )
+from granular.tables.margins import without_margins
 from granular.tables.options import option
 
 BLOCK_CHARACTERS = 4 * 2**20

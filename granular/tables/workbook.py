@@ -24,13 +24,8 @@ from python_calamine import (
 from granular.errors import FileError
 from granular.model.names import NameIndex, cell_text
 from granular.tables.cells import Chunk, Table
-from granular.tables.layout import (
-    SAMPLE_ROWS,
-    find_header,
-    find_sheet,
-    notes_above,
-    without_margins,
-)
+from granular.tables.layout import SAMPLE_ROWS, find_header, find_sheet, notes_above
+from granular.tables.margins import without_margins
 from granular.tables.sheet_survey import survey_sheets
 
 UNCALCULATED = "#UNCALCULATED"
