@@ -1,4 +1,4 @@
-"""Classifies a folder of Parquet files a file at a time, here or on a Dask cluster."""
+"""Classifies a folder of Parquet files a few files at a time, here or on a Dask cluster."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from granular.engine.blocks import in_threads, thread_count
 from granular.errors import DataError, FileError
 from granular.exchange.cluster import run_on_cluster
 from granular.exchange.parquet_parts import Part, find_parts, join_parts
@@ -21,7 +22,10 @@ from granular.exchange.scoring import Scorer
 from granular.model.names import listing
 from granular.tables import ReadOptions, declared_types, extend_table
 from granular.tables.headings import names_beside
+from granular.tables.invalid import InvalidCells
 from granular.tables.writing import Report
+
+_MOST_FILES_AT_ONCE = 4  # each holds a chunk in memory
 
 
 def names_a_folder(output: str) -> bool:
@@ -38,8 +42,9 @@ def classify_folder(
     scheduler: str | None,
     report: Report | None,
     reading: ReadOptions,
+    invalid_counts: Counter[str] | None = None,
 ) -> list[str]:
-    """Write each row with its results, add to the scorer's counts, and return what was skipped.
+    """Write each row with its results, add to both kinds of counts, and return what was skipped.
 
     An output without a suffix is a new folder with a file for each file of the source; any other
     is one table. Either appears whole or not at all. Workers must see the same paths as we do.
@@ -54,10 +59,16 @@ def classify_folder(
     with _draft(target) as draft:
         for part in parts:
             (draft / part.within).parent.mkdir(parents=True, exist_ok=True)
-        # Dask runs a task on each of a worker's threads, so a task starts none of its own.
-        own = scorer if scheduler is None else replace(scorer, n_jobs=1)
-        work = partial(_classify_part, own, draft, taken, reading)
-        for counts in run_on_cluster(scheduler, work, parts) if scheduler else map(work, parts):
+        # Most of the time goes into writing Parquet, so threads share out files and not rows.
+        work = partial(_classify_part, replace(scorer, n_jobs=1), draft, taken, reading)
+        threads = min(thread_count(scorer.n_jobs), _MOST_FILES_AT_ONCE)
+        for counts, invalid in (
+            in_threads(work, parts, threads)
+            if scheduler is None
+            else run_on_cluster(scheduler, work, parts)
+        ):
+            if invalid_counts is not None:
+                invalid_counts.update(invalid)
             for name, count in counts.items():
                 scorer.counts[name] += count
         if to_folder and target is not None:
@@ -92,19 +103,23 @@ def _draft(target: Path | None) -> Iterator[Path]:
 
 def _classify_part(
     scorer: Scorer, draft: Path, taken: list[str], reading: ReadOptions, part: Part
-) -> dict[str, Counter[str]]:
-    scorer = replace(scorer)  # with counts of its own
+) -> tuple[dict[str, Counter[str]], Counter[str]]:
+    """The statuses of each output, and the invalid cells of each column."""
+    scorer, model = replace(scorer), scorer.rules.model  # with counts of its own
+    invalid = InvalidCells(model)
 
     def classify(frame: pd.DataFrame) -> pd.DataFrame:
-        results = scorer(frame.assign(**part.keys))
+        results = scorer(frame := frame.assign(**part.keys))
+        if scorer.guess or scorer.invalid != "error":
+            invalid.add(frame)
         return results.set_axis(names_beside(taken, list(results.columns)), axis="columns")
 
     if not draft.is_dir():
         raise FileError(f"a worker cannot see {draft.parent}; -o must be on storage that all share")
     written = draft.parent / f"{os.urandom(8).hex()}.parquet"  # a part may have any suffix
     try:
-        extend_table(part.path, classify, written, **declared_types(scorer.rules.model), **reading)
+        extend_table(part.path, classify, written, **declared_types(model), **reading)
     except DataError as error:
         raise DataError(f"{part.path}: {error}") from None
     written.replace(draft / part.within)
-    return scorer.counts
+    return scorer.counts, invalid.counts

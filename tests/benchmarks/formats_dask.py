@@ -58,6 +58,7 @@ def main(folder, files):
     )
     with cluster, Client(cluster) as client:
         address = cluster.scheduler_address
+        first, _ = predict(path, source, "-o", folder / "first", "--scheduler", address)
         before = client.run(time.process_time)
         shared, own_cpu = predict(path, source, "-o", folder / "there", "--scheduler", address)
         busy = [after - before[worker] for worker, after in client.run(time.process_time).items()]
@@ -77,6 +78,7 @@ def main(folder, files):
     print(f"{files * ROWS_A_FILE:,} rows, {size / 10**6:,.0f} MB in memory: the same results")
     print(f"a worker may hold {WORKER_BYTES / 10**6:.0f} MB and held at most {peak / 10**6:.0f}")
     print(f"predict: {alone:.1f} s in one process, {shared:.1f} s on two workers")
+    print(f"the first run on new workers, which import Granular, takes {first:.1f} s")
     spread = f"{own_cpu:.1f} s in the command, {busy[0]:.1f} and {busy[1]:.1f} s in the workers"
     print(f"CPU: {alone_cpu:.1f} s in one process; {spread}")
 

@@ -1,11 +1,16 @@
 import json
+import threading
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+import granular
 from granular.cli.main import granular as cli
+from granular.exchange import folders
+from granular.exchange.scoring import Scorer
 
 RULES = """\
 input income in 0..
@@ -88,3 +93,19 @@ def test_a_refusal_changes_nothing(predict, line, message):
     result = predict(line)
     assert result.exit_code == 2 and message in result.stderr
     assert everything() == before
+
+
+def test_files_are_classified_side_by_side_and_their_invalid_cells_counted(predict, monkeypatch):
+    write("in/job=paid/0.parquet", income=[-1.0, 2000.0])
+    write("in/job=odd/1.parquet", income=[-2.0])
+    both, extend = threading.Barrier(2, timeout=30), folders.extend_table
+
+    def together(*arguments, **options):
+        both.wait()
+        return extend(*arguments, **options)
+
+    monkeypatch.setattr(folders, "extend_table", together)
+    scorer, invalid = Scorer(granular.parse(RULES), invalid="missing", n_jobs=2), Counter()
+    options = {"scheduler": None, "report": None, "reading": {}, "invalid_counts": invalid}
+    folders.classify_folder("in", scorer, "out", **options)
+    assert invalid == {"income": 2, "job": 1} and scorer.counts["risk"].total() == 3
