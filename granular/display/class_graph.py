@@ -10,11 +10,10 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from granular.display.console import text
+from granular.display.console import first_few, text
 from granular.display.figures import plain_table
-from granular.display.statements import Wrapped
+from granular.display.statements import Wrapped, pieces_of
 from granular.graphs.classes import ClassGraph
-from granular.language.tokens import tokenize
 from granular.model.names import count
 
 _MOST_FEATURES = 6
@@ -37,14 +36,9 @@ def class_graph_view(graph: ClassGraph) -> RenderableType:
             note = f"Set aside {count(aside, 'row')} where missing values leave a degree open."
             parts.append(Text(note, "yellow"))
     if graph.proposals:
-        parts += [Text("\nProposed granules", "bold"), *map(_granule_line, graph.proposals)]
+        parts.append(Text("\nProposed granules", "bold"))
+        parts += (Wrapped(pieces_of(line)) for line in graph.proposals)
     return Group(*parts)
-
-
-def _granule_line(line: str) -> RenderableType:
-    """Broken only after commas, where a rule file allows it, so that it can be pasted."""
-    ends = [token.column for token in tokenize(line) if token.type in ("_COMMA", "_COLON")]
-    return Wrapped([line[a:b].strip() for a, b in zip([0, *ends], [*ends, None], strict=True)])
 
 
 def _trees(graph: ClassGraph, declared: list[dict[str, Any]]) -> Iterator[Tree]:
@@ -62,10 +56,7 @@ def _trees(graph: ClassGraph, declared: list[dict[str, Any]]) -> Iterator[Tree]:
 
 
 def _label(name: str, node: dict[str, Any]) -> Text:
-    features = node["features"]
-    shown = ", ".join(features[:_MOST_FEATURES]) or "no features"
-    if len(features) > _MOST_FEATURES:
-        shown += f" and {len(features) - _MOST_FEATURES:,} more"
+    shown = first_few(node["features"], _MOST_FEATURES) or "no features"
     share = f" {node['share']:.0%}" if "share" in node else ""
     return Text.assemble(text(name, "bold green"), share, "  ", text(shown, "dim"), overflow="fold")
 

@@ -16,10 +16,9 @@ from rich.text import Text
 
 from granular.audit.evaluation import Evaluation
 from granular.display.console import first_few, text
-from granular.display.figures import plain_table
+from granular.display.figures import interval_text, plain_table, share_text
 from granular.display.statements import Wrapped, pieces_of
 from granular.induction.estimates import Estimate
-from granular.language.figures import percent
 from granular.model.names import count, listing
 
 _MOST_RULES = 60
@@ -68,22 +67,14 @@ def _headline(found: Evaluation) -> Iterator[Text]:
     yield Text()
 
 
-def _percent(share: float) -> str:
-    return "–" if math.isnan(share) else percent(share)
-
-
-def _interval(low: float, high: float) -> str:
-    return "" if math.isnan(low) else f"{percent(low)}–{percent(high)}".replace("%", "")
-
-
 def _summary(found: Evaluation) -> Table:
     table = Table.grid(padding=(0, 2))
     for justify in ("left", "right", "left", "left"):
         table.add_column(justify=justify, no_wrap=len(table.columns) < 3)
 
     def add(name: str, figure: float | str, note: str = "") -> None:
-        ends = _interval(figure.low, figure.high) if isinstance(figure, Estimate) else ""
-        shown = figure if isinstance(figure, str) else _percent(figure)
+        ends = interval_text(figure.low, figure.high) if isinstance(figure, Estimate) else ""
+        shown = figure if isinstance(figure, str) else share_text(figure)
         table.add_row(name, Text(shown, "bold"), Text(ends, "dim"), Text(note, "dim"))
 
     spread = f"sd over folds {found.folds.spread:.1%}" if found.folds else ""
@@ -106,14 +97,16 @@ def _summary(found: Evaluation) -> Table:
             fate = "guessed" if found.guess else "counted as wrong"
             add(status, rows / found.rows, f"{count(rows, 'row')}, {fate}")
     if finest := found.finest:
-        answers = f"{_percent(finest.classes)} get a class, {_percent(finest.granules)} a granule"
+        answers = (
+            f"{share_text(finest.classes)} get a class, {share_text(finest.granules)} a granule"
+        )
         add(f"finest at {finest.threshold:g}", finest.accuracy, answers)
     return table
 
 
 def _with_interval(row: pd.Series[Any], name: str) -> Text:
-    ends = _interval(row[f"{name}_low"], row[f"{name}_high"])
-    return Text.assemble(_percent(row[name]), ("\n" * bool(ends) + ends, "dim"))
+    ends = interval_text(row[f"{name}_low"], row[f"{name}_high"])
+    return Text.assemble(share_text(row[name]), ("\n" * bool(ends) + ends, "dim"))
 
 
 def _class_table(scores: pd.DataFrame) -> Table:
@@ -132,8 +125,8 @@ def _level_table(found: Evaluation) -> Table:
             str(level),
             text(", ".join(names) if level != len(found.levels) else f"the {len(names)} classes"),
             _with_interval(row, "accuracy"),
-            _percent(row["guessed_accuracy"]),
-            _percent(row["hit_rate"]),
+            share_text(row["guessed_accuracy"]),
+            share_text(row["hit_rate"]),
             "–" if math.isnan(row["answer_size"]) else f"{row['answer_size']:.2f}",
         )
     return table
@@ -190,7 +183,7 @@ def _rule_table(rules: pd.DataFrame) -> Iterator[RenderableType]:
     table = plain_table("line", "rule", "covers", "precision", "only", left=2)
     table.columns[0].min_width, table.columns[1].ratio, table.expand = 4, 1, True
     for _, row in rules.nlargest(_MOST_RULES, "covered").sort_values("line").iterrows():
-        figures = f"{row['covered']:,}", _percent(row["precision"]), f"{row['only']:,}"
+        figures = f"{row['covered']:,}", share_text(row["precision"]), f"{row['only']:,}"
         table.add_row(str(row["line"]), Wrapped(pieces_of(row["text"]), indent=0), *figures)
     yield table
     yield Text("only: rows of its class that it covers and no other rule of the class does", "dim")

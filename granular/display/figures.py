@@ -1,11 +1,22 @@
-"""The plain table that reports of figures share."""
+"""How figures are shown: shares, their intervals, and the plain table that holds them."""
 
 from __future__ import annotations
+
+import math
 
 from rich import box
 from rich.table import Table
 
 from granular.display.console import text
+from granular.language.figures import percent
+
+
+def share_text(share: float) -> str:
+    return "–" if math.isnan(share) else "<0.1%" if 0 < share < 0.0005 else percent(share)
+
+
+def interval_text(low: float, high: float) -> str:
+    return "" if math.isnan(low) else f"{share_text(low)}–{share_text(high)}".replace("%", "")
 
 
 def plain_table(*headings: str, left: int = 1) -> Table:

@@ -33,7 +33,8 @@ def refuse_what_is_not_plain(model: Model, refuse: Refusals) -> None:
         refuse(let, f"'let {let.name}'", "make it an input, and compute it in the data")
     for declared in model.inputs.values():
         if declared.missing:
-            refuse(declared, f"the missing codes of {declared.name!r}", "it has no unknown values")
+            remedy = "remove them, and leave out the rows that have one"
+            refuse(declared, f"the missing codes of {declared.name!r}", remedy)
     for rule in model.rules:
         for atom, _ in atoms(rule.condition):
             if isinstance(atom, IsMissing):

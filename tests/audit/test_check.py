@@ -287,3 +287,11 @@ def test_gaps_between_whole_thresholds_come_after_those_that_a_count_can_fall_in
 def test_an_example_for_a_count_is_whole():
     (gap,) = granular.check(granular.parse("input n in 0..9\noutput y: a\nif n >= 1 then a"))
     assert gap.witness == {"n": 0}
+
+
+def test_a_tie_on_many_inputs_is_told_by_its_rules_and_example():
+    inputs = "".join(f"input x{k}\n" for k in range(8))
+    halves = (" and ".join(f"x{k} > 1" for k in range(start, start + 4)) for start in (0, 4))
+    rules = granular.parse(inputs + "output y: a, b\nif {} then a\nif {} then b".format(*halves))
+    (tie,) = (each for each in granular.check(rules) if each.kind == "tie")
+    assert tie.message.endswith("tie over a whole region") and len(tie.relevant) == 8

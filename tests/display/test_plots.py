@@ -212,8 +212,9 @@ def test_graph_command_saves_a_picture(name, sign, tmp_path):
     assert sign in (tmp_path / name).read_bytes()
 
 
-def test_graph_command_checks_its_output_before_reading(tmp_path):
-    result = CliRunner().invoke(cli, ["graph", "absent.rules", "-o", str(tmp_path / "no/a.svg")])
+def test_graph_command_checks_its_output_before_reading_the_table(tmp_path):
+    files = str(granular.example("satisfaction")), "absent.csv"
+    result = CliRunner().invoke(cli, ["graph", *files, "-o", str(tmp_path / "no/a.svg")])
     assert result.exit_code == 2 and "folder does not exist" in result.stderr
 
 
@@ -252,3 +253,11 @@ def test_without_axes_a_plot_opens_a_figure(satisfaction):
 def test_mistakes_are_named(draw, message):
     with pytest.raises(granular.GranularError, match=message):
         draw(granular.load(granular.example("weather-warnings")))
+
+
+def test_one_condition_too_many_is_drawn_and_not_summed_up():
+    tests = " and ".join(f"x > {k}" for k in range(9))
+    ax = plot.explanation(
+        granular.parse(f"input x\noutput y: a\nif {tests} then a").explain({"x": 9})
+    )
+    assert [label.get_text() for label in ax.get_yticklabels()][1:] == tests.split(" and ")

@@ -28,6 +28,7 @@ from granular.model.statements import DEFAULT_LEVEL, Exclusive, Output
 
 _MOST_PAIRS = 10
 _MOST_SLOPED_HEIGHTS = 12
+_LONG_TIE = 8  # sides; the two rules and the example then say it better than the region
 _BAND = 1e-10  # degrees this close to a height are equal to the engine
 _THIN = 1e-7  # of a value's scale
 _ODD_SHARES = (0.0137, 0.4771, 0.9829)  # at which slopes are unlikely to cross
@@ -130,7 +131,7 @@ class _Ties:
         rules = inquiry.strongest_rules(pair, region_only, row)
         one, other = (f"{t.name!r} ({rule.name})" for t, rule in zip(pair, rules, strict=True))
         message = f"{one} and {other} tie"
-        if sloped or box is None:
+        if sloped or box is None or len(box) >= _LONG_TIE:
             message += " over a whole region"
         else:
             where = f"where {inquiry.region_text(box)}" if box else "for every input"

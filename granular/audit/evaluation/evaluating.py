@@ -11,9 +11,9 @@ import pandas as pd
 
 from granular.audit.evaluation.answers import Answers
 from granular.audit.evaluation.labels import find_labels
-from granular.audit.evaluation.report import finest_scores, report, right_classes
 from granular.audit.evaluation.result import Evaluation, Folds
 from granular.audit.evaluation.rule_scores import rule_scores
+from granular.audit.evaluation.summary import finest_scores, right_classes, summarise
 from granular.audit.evaluation.truth import output_for, read_truth
 from granular.engine.columns import Columns, as_frame
 from granular.engine.rows import Invalid, Leniency
@@ -64,7 +64,9 @@ def evaluate(
     answers.fill(rules, columns, slice(None), n_jobs)
     by_class = dict(zip(model.classes(output), truth.members, strict=True))
     table, only_rows = rule_scores(rules, output, columns, by_class, n_jobs)
-    found = replace(report(rules, columns, answers, truth, guess), rules=table, only_rows=only_rows)
+    found = replace(
+        summarise(rules, columns, answers, truth, guess), rules=table, only_rows=only_rows
+    )
     if finest is None:
         return found
     # The rows have passed the caller's own leniency by now.
@@ -109,5 +111,5 @@ def cross_evaluate(
     right = right_classes(rules.model, answers, truth, guess)
     spread = float(np.std([right[rows].mean() for rows in held_out], ddof=1))
     mean_rules, mean_conditions = np.mean(sizes, axis=0).tolist()
-    found = report(rules, Columns(rules.model, frame, lenient), answers, truth, guess)
+    found = summarise(rules, Columns(rules.model, frame, lenient), answers, truth, guess)
     return replace(found, folds=Folds(folds, mean_rules, mean_conditions, spread))

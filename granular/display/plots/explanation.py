@@ -91,13 +91,15 @@ def _bars(label: str, trace: ClassTrace, chosen: bool) -> Iterator[_Bar]:
     note = f"{source}{weight}" if rule.strength.upper else f"nearest: {source}"
     yield _Bar(label, trace.degree, kind, note)
     conditions = list(rule.conditions)
-    if len(conditions) > _MOST_CONDITIONS:
+    room = len(conditions)
+    if room > _MOST_CONDITIONS + 1:  # a line for the rest is as long as one more condition
         conditions.sort(key=lambda each: (each != rule.deciding, each.degree))
-    for each in conditions[:_MOST_CONDITIONS]:
+        room = _MOST_CONDITIONS
+    for each in conditions[:room]:
         decides = each == rule.deciding and rule.firing.lower < 1
         kind = "deciding" if decides else "condition"
         yield _Bar(shortened(each.condition, 48), each.degree, kind)
-    if rest := conditions[_MOST_CONDITIONS:]:
+    if rest := conditions[room:]:
         yield _Bar(f"weakest of {len(rest)} more", rest[0].degree, "condition")
 
 

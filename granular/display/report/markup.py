@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from base64 import b64encode
 from collections.abc import Callable
 from functools import cache, lru_cache
@@ -13,10 +12,10 @@ from markupsafe import Markup, escape
 from matplotlib.axes import Axes
 
 from granular.display.console import safe
+from granular.display.figures import interval_text, share_text
 from granular.display.findings import values_text
 from granular.display.plots.saving import picture
 from granular.display.statements import highlighted
-from granular.language.figures import percent
 from granular.language.writer import statement_pieces
 from granular.model import statements
 from granular.model.model import Model
@@ -48,16 +47,12 @@ def _environment() -> Environment:
     environment.filters |= {
         "counted": count,
         "number": lambda number: f"{number:,.0f}",
-        "percent": _percent,
+        "percent": share_text,
         "statement": _statement,
         "values": values_text,
     }
-    environment.globals["statements"] = statements
+    environment.globals |= {"statements": statements, "interval": interval_text}
     return environment
-
-
-def _percent(share: float) -> str:
-    return "–" if math.isnan(share) else "<0.1%" if 0 < share < 0.0005 else percent(share)
 
 
 def _statement(statement: statements.Statement, model: Model) -> Markup:

@@ -21,7 +21,7 @@ from granular.model.names import DECIMAL
 from granular.rulebase import RuleBase
 
 
-def report(
+def summarise(
     rules: RuleBase, columns: Columns, answers: Answers, truth: TrueLabels, guess: bool
 ) -> Evaluation:
     """Everything but the figures of single rules."""
