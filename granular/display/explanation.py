@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from rich.console import Group, RenderableType
@@ -28,6 +29,7 @@ from granular.model.values import is_missing
 
 _FEW_RULES = 12  # up to this many, every rule is shown and the steps come first
 _LEADING_RULES = 5
+_NEAREST_AT_ZERO = 5  # classes
 
 
 def explanation_view(explanation: Explanation) -> RenderableType:
@@ -106,10 +108,16 @@ def needed_view(explanation: Explanation) -> Text:
     return text(" ".join(sentences), "yellow")
 
 
+def promise(trace: ClassTrace) -> tuple[Bounds, float]:
+    """Orders classes by degree, and those at 0 by how near a rule comes to firing."""
+    return trace.degree, -math.inf if trace.deciding is None else trace.deciding.nearness[1]
+
+
 def _deciding(explanation: Explanation) -> Iterator[RenderableType]:
     yield _heading("What decides each class")
-    ranked = sorted(explanation.classes.items(), key=lambda pair: pair[1].degree, reverse=True)
-    for name, trace in ranked:
+    ranked = sorted(explanation.classes.items(), key=lambda pair: promise(pair[1]), reverse=True)
+    shown = _NEAREST_AT_ZERO + sum(trace.degree.upper > 0 for _, trace in ranked)
+    for name, trace in ranked[:shown]:
         line = Text.assemble("  ", text(name, "bold"), " ", (degree_text(*trace.degree), "cyan"))
         rule = trace.deciding
         if rule is None:
@@ -127,6 +135,8 @@ def _deciding(explanation: Explanation) -> Iterator[RenderableType]:
         yield line
         yield Wrapped(statement_pieces(rule.rule, explanation.model), indent=4)
         yield indented(text(reason, "italic"), 4)
+    if rest := len(ranked[shown:]):
+        yield Text(f"  and {count(rest, 'more class', 'more classes')} at 0", "dim")
 
 
 def _steps(explanation: Explanation, rules: Sequence[RuleTrace]) -> Iterator[RenderableType]:

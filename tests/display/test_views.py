@@ -89,3 +89,9 @@ def test_conditions_are_explained_in_the_order_of_their_inputs():
     rules = granular.parse('input z\ninput "a b"\noutput y: c\nif "a b" > 1 and z > 2 then c')
     shown = plain_text(rules.explain({"z": 3, "a b": 3}))
     assert shown.index("z > 2") < shown.index('"a b" > 1')
+
+
+def test_of_many_classes_at_zero_only_the_nearest_are_explained(large):
+    rules, row = large
+    shown = plain_text(rules.explain(row))
+    assert shown.count("comes closest") == 5 and "and 16 more classes at 0" in shown

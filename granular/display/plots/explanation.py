@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from granular.display.degrees import degree_text
+from granular.display.explanation import promise
 from granular.display.plots import style
 from granular.display.plots.names import short_names, shortened
 from granular.engine.evaluator import Choice
@@ -47,7 +47,7 @@ def explanation(explained: Explanation, *, ax: Axes | None = None) -> Axes:
     classes = explained.classes
     if not classes:
         raise GranularError("the rules have no classes to explain")
-    ranked = sorted(classes, key=lambda n: (n in chosen, _promise(classes[n])), reverse=True)
+    ranked = sorted(classes, key=lambda n: (n in chosen, promise(classes[n])), reverse=True)
     firing = sum(trace.degree.upper > 0 for trace in classes.values())
     shown = ranked[: max(_FEWEST_CLASSES, min(_MOST_CLASSES, firing), len(chosen))]
     names = dict(zip(classes, short_names(classes, 40), strict=True))
@@ -69,11 +69,6 @@ def explanation(explained: Explanation, *, ax: Axes | None = None) -> Axes:
     title = "; ".join(_verdict(*pair) for pair in choices.items())
     style.caption(ax, title, note)
     return ax
-
-
-def _promise(trace: ClassTrace) -> tuple[Bounds, float]:
-    """Orders classes by degree, and those at 0 by how near a rule comes to firing."""
-    return trace.degree, -math.inf if trace.deciding is None else trace.deciding.nearness[1]
 
 
 def _verdict(output: str, choice: Choice) -> str:
