@@ -17,7 +17,6 @@ from granular.induction.label_columns import likely_separator, read_ticks, split
 from granular.induction.spikes import suspicious_spikes
 from granular.model.model import Model
 from granular.model.names import NameIndex, listing
-from granular.model.statements import Exclusive
 from granular.rulebase import RuleBase
 from granular.tables import TrainingTable, read_training
 from granular.tables.labels import doubtful_classes
@@ -43,15 +42,6 @@ def read_learning_table(
     if labels.shape[1] < 2:
         raise DataError(f"the target {targets[0]!r} must list at least two different labels")
     return replace(table, y=labels, unlabelled=0)  # an empty list is an answer
-
-
-def split_missing(
-    codes: dict[str, list[str]], targets: list[str]
-) -> tuple[list[str], dict[str, list[str]] | None]:
-    """The codes of `--missing` that mean no label, and those of the features."""
-    labels = set(filter(NameIndex(targets).matches, codes))
-    features = {name: own for name, own in codes.items() if name not in labels}
-    return [code for name in labels for code in codes[name]], features or None
 
 
 def table_notes(table: TrainingTable, declared_missing: Collection[str]) -> Iterator[str]:
@@ -87,8 +77,6 @@ def rule_notes(rules: RuleBase, table: TrainingTable, doubt_chance: bool) -> Ite
         named = {*dict(model.levels(output)), decide.fallback}
         if never := [name for name in model.outputs[output].classes if name not in named]:
             yield f"The 'decide' on line {decide.layout.line} never chooses {listing(never, 'or')}."
-    if model.all(Exclusive):
-        yield "Learned rules may break the 'exclusive' lines; `granular check` will tell."
     if len(model.outputs) != 1 or next(iter(model.outputs.values())).any_of:
         return
     answers = rules.classify(_some_rows(table.X), guess=True)

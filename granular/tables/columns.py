@@ -77,6 +77,15 @@ def _as_declared(texts: list[str | None], declared: Collection[str]) -> list[str
     return list(map(read, texts))
 
 
+def without_codes(column: pa.Array, codes: Collection[str]) -> pa.Array:
+    """The column with an empty cell in place of each code."""
+    if not codes:
+        return column
+    index, texts = NameIndex(codes), as_text(column)
+    found = [text for text in texts.unique().drop_null().tolist() if index.matches(tidy(text))]
+    return pc.if_else(pc.is_in(texts, pa.array(found, texts.type)), None, column)
+
+
 def category_column(column: pa.Array, declared: Collection[str] | None) -> pd.Categorical:
     """`text_column` in the form that is quickest to classify."""
     texts, rows = _encoded(column, declared)

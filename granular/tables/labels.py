@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
 
 import pandas as pd
 
 from granular.errors import DataError
-from granular.model.names import NameIndex, cell_text
+from granular.model.names import cell_text
 from granular.tables.cells import spelling_key
 from granular.tables.numbers import is_marker, is_number
 from granular.tables.options import option
@@ -26,12 +25,6 @@ def unify_spellings(column: pd.Series) -> pd.Series:
     counts = column.value_counts()
     usual = {spelling_key(text): text for text in sorted(texts, key=lambda t: (counts[t], t))}
     return column.map({text: usual[spelling_key(text)] for text in texts}).astype("str")
-
-
-def without_codes(column: pd.Series, codes: Collection[str]) -> pd.Series:
-    """A column of text, with NaN in place of each code."""
-    index = NameIndex(map(cell_text, [codes] if isinstance(codes, str) else codes))
-    return column.mask(column.isin(filter(index.matches, column.dropna().unique())))
 
 
 def doubtful_classes(labels: pd.Series | pd.DataFrame) -> list[str]:

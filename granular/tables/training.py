@@ -11,9 +11,9 @@ import pandas as pd
 
 from granular.errors import DataError
 from granular.model.names import NameIndex, cell_text, count, listing
-from granular.tables.columns import Column, inferred_column, text_column
-from granular.tables.labels import check_labels, read_labels, unify_spellings, without_codes
-from granular.tables.numbers import NumberParser
+from granular.tables.columns import Column, inferred_column, text_column, without_codes
+from granular.tables.labels import check_labels, read_labels, unify_spellings
+from granular.tables.numbers import NumberParser, is_number
 from granular.tables.options import ReadOptions, option
 from granular.tables.reading import numbered_frame, read_each, refuse_twins
 from granular.tables.sources import Source, open_table
@@ -71,15 +71,18 @@ def read_training(
     ignore: Collection[str] = (),
     features: Collection[str] = (),
     categorical: Collection[str] = (),
-    no_label: Collection[str] = (),
+    missing: Mapping[str, Collection[str]] | None = None,
     keep_unlabelled: bool = False,
     **options: Unpack[ReadOptions],
 ) -> TrainingTable:
     """Read a table as features and labels, indexed by each row's number in the file.
 
     Identifiers, free text, dates and empty columns are left out unless `features` or
-    `categorical` names them. Rows whose label is empty or a code in `no_label` are set aside, or
-    with `keep_unlabelled` stay with NaN in `y`.
+    `categorical` names them. Rows whose label is missing are set aside, or with
+    `keep_unlabelled` stay with NaN in `y`.
+
+    `missing` lists each column's codes for "not measured". Give a learner those of the features
+    too: it declares them in the rules, and applies the ones that are numbers.
     """
     targets = [target] if isinstance(target, str) else list(target)
     with open_table(source, targets, options) as table:
@@ -91,6 +94,13 @@ def read_training(
             )
             refuse_twins(table, sorted(used.values()), remedy)
         reader, chunk = NumberParser(table, options.get("decimal")), table.load()
+        for name, given in (missing or {}).items():
+            (column,) = _find(table.names, [name], "missing")
+            codes = map(cell_text, [given] if isinstance(given, str) else given)
+            # Which cells equal a number depends on the decimal mark, so text cannot tell.
+            words = [code for code in codes if column in targets or not is_number(code)]
+            place = table.positions[column]
+            chunk.columns[place] = without_codes(chunk.columns[place], words)
         as_written = {*targets, *categorical}
         way_out = f"{option('categorical')} or {option('ignore')}"
 
@@ -102,39 +112,37 @@ def read_training(
         columns = read_each(read, used)
     dates = [table.names[position] for position, kind in table.kinds.items() if kind == "date"]
     frame = numbered_frame(columns, chunk)
-    for name in targets if no_label else ():
-        frame[name] = without_codes(frame[name], no_label)
     training = _select(frame, targets, wanted, categorical, bool(features), keep_unlabelled, dates)
     return replace(training, skipped=tuple(table.notes))
 
 
 def _resolve(
-    names: Iterable[str],
+    names: Sequence[str],
     targets: Sequence[str],
     ignore: Collection[str],
     features: Collection[str],
     categorical: Collection[str],
 ) -> tuple[list[str], list[str], list[str]]:
     """The targets, candidate features and categorical columns, under the table's own names."""
-    index = NameIndex(names)
-
-    def find(given: Collection[str], where: str) -> list[str]:
-        found: dict[str, None] = {}
-        for name in [given] if isinstance(given, str) else given:
-            if (match := index.find(name)) is None:
-                cause = f"the table has no column {name!r}{index.hint(name)}"
-                raise DataError(f"{option(where)}: {cause}")
-            found[match] = None
-        return list(found)
-
-    targets, ignore = find(targets, "target"), find(ignore, "ignore")
-    features, categorical = find(features, "features"), find(categorical, "categorical")
+    targets, ignore = _find(names, targets, "target"), _find(names, ignore, "ignore")
+    features = _find(names, features, "features")
+    categorical = _find(names, categorical, "categorical")
     if not targets:
         raise DataError(f"name the column to predict with {option('target')}")
     if both := [name for name in targets if name in features]:
         raise DataError(f"{both[0]!r} is the target, so it cannot be among {option('features')}")
-    wanted = set(features or index.positions) - {*targets, *ignore}
-    return targets, [name for name in index.positions if name in wanted], categorical
+    wanted = set(features or names) - {*targets, *ignore}
+    return targets, [name for name in names if name in wanted], categorical
+
+
+def _find(names: Iterable[str], given: Collection[str], where: str) -> list[str]:
+    """The table's names for the columns that the option `where` gives."""
+    index, found = NameIndex(names), dict[str, None]()
+    for name in [given] if isinstance(given, str) else given:
+        if (match := index.find(name)) is None:
+            raise DataError(f"{option(where)}: the table has no column {name!r}{index.hint(name)}")
+        found[match] = None
+    return list(found)
 
 
 def _select(

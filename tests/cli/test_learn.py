@@ -158,6 +158,14 @@ def test_bad_options_are_refused_and_nothing_is_written(options, message):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+def test_a_word_among_numbers_can_mean_not_measured():
+    rows = [f"{n},5;{'ab'[n > 30]}" for n in range(60)]
+    Path("t.csv").write_text("\n".join(["x;y", *rows, "k.A.;a", " K.A.;b"]))
+    assert run("learn", "t.csv", "--target", "y").exit_code == 2
+    result = run("learn", "t.csv", "--target", "y", "--missing", "x=k.A.")
+    assert 'input x missing "k.A."' in result.stdout and "2 missing cells" in result.stderr
+
+
 def test_a_code_in_the_target_can_mean_no_label():
     Path("t.csv").write_text("x,y\n" + "1,a\n9,b\n5,NA\n" * 10)
     kept = run("learn", "t.csv", "--target", "y")

@@ -110,6 +110,13 @@ def test_cells_that_are_read_as_missing_are_counted(predict, command):
     assert "Read 9 invalid cells as missing: 8 in 'income', 1 in 'job'." in notes
 
 
+def test_invalid_cells_are_counted_in_a_folder(predict, tmp_path):
+    (tmp_path / "in").mkdir()
+    for name in "ab":
+        pd.DataFrame({"income": [-1, 1], "job": "paid"}).to_parquet(tmp_path / f"in/{name}.parquet")
+    assert "Read 2 invalid cells" in predict("--invalid", "missing", source="in").stderr
+
+
 def test_a_guess_counts_the_unknown_categories(predict):
     assert "Read 1 invalid cell as" in predict("--guess", data="income,job\n1,piad\n").stderr
 

@@ -57,25 +57,21 @@ def command(
     """
     from granular.display.progress import progress_bar
     from granular.files import check_output, require_own_format
-    from granular.model.names import listing
+    from granular.model.names import NameIndex, listing
 
     if output is not None:
         files = (options[name] for name in ("start", "vocabulary", "granules"))
         check_output(output, data, *(rules.file for rules in files if rules), force=force)
         require_own_format(output)
     with progress_bar("Reading"):
-        from granular.cli.learn_table import (
-            read_learning_table,
-            rule_notes,
-            split_missing,
-            table_notes,
-        )
+        from granular.cli.learn_table import read_learning_table, rule_notes, table_notes
 
-        no_label, options["missing"] = split_missing(options["missing"] or {}, target)
-        learner: Any = make_learner(**options)
+        codes, labels = options.pop("missing") or {}, NameIndex(target)
+        of_features = {name: own for name, own in codes.items() if not labels.matches(name)}
+        learner: Any = make_learner(missing=of_features or None, **options)
         if curve and "penalty" not in _class_learner(learner).get_params():
             raise GranularError(f"--curve does not apply to --method {options['method']}")
-        choices = {"ignore": ignore, "features": features, "no_label": no_label}
+        choices = {"ignore": ignore, "features": features, "missing": codes}
         table = read_learning_table(
             data, target, label_separator, categorical, **choices, **reading
         )
@@ -83,7 +79,7 @@ def command(
         from granular.induction.validation import require_folds
 
         require_folds(len(table.X), cv or _CURVE_FOLDS)
-    for note in table_notes(table, options["missing"] or {}):
+    for note in table_notes(table, codes):
         print_note(note)
     with progress_bar("Learning") as progress:
         rules: RuleBase = learner.fit(table.X, table.y, progress=progress).rulebase_

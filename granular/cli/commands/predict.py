@@ -94,7 +94,13 @@ def command(
             from granular.exchange.folders import classify_folder
 
             skipped = classify_folder(
-                data, scorer, output, scheduler=scheduler, report=ending, reading=reading
+                data,
+                scorer,
+                output,
+                scheduler=scheduler,
+                report=ending,
+                reading=reading,
+                invalid_counts=invalid_cells.counts,
             )
         else:
             types = declared_types(rules.model)
