@@ -27,35 +27,36 @@ class Coverage(NamedTuple):
     correct: Floats
 
 
-def coverage(
-    circuit: Circuit,
-    columns: Blocks,
-    truth: Truth,
-    weights: Floats | None = None,
-    n_jobs: int | None = None,
-) -> Coverage:
+class Covering:
+    """Gives the rows of a block that each rule covers, as words of bits (rules, words)."""
+
+    def __init__(self, circuit: Circuit) -> None:
+        parts = _conjuncts(circuit)
+        gates, self._slots = np.unique([gate for own in parts for gate in own], return_inverse=True)
+        self._probe = Probe(circuit, gates.tolist())
+        self._starts = np.cumsum([0, *map(len, parts)])[:-1]
+        self.width = len(gates) + len(self._slots) // 16  # values a row, for `Blocks.map`
+
+    def __call__(self, block: Floats, complete: bool) -> NDArray[np.uint64]:
+        degrees = np.empty((len(self._probe.gates), block.shape[1]))
+        self._probe.fill(block, complete, degrees)
+        holds = packed(degrees >= COVERING_DEGREE * (1 - TOLERANCE))
+        return np.bitwise_and.reduceat(holds[self._slots], self._starts)
+
+
+def coverage(circuit: Circuit, columns: Blocks, truth: Truth, n_jobs: int | None) -> Coverage:
     """A rule is right on a row that has a class which it concludes, or one inside its granule."""
-    model = circuit.model
-    parts = _conjuncts(circuit)
-    gates, slots = np.unique([gate for own in parts for gate in own], return_inverse=True)
-    probe, starts = Probe(circuit, gates.tolist()), np.cumsum([0, *map(len, parts)])[:-1]
+    model, covering = circuit.model, Covering(circuit)
     groups: dict[tuple[ClassRef, ...], int] = {}
     group_of = [groups.setdefault(rule.conclusions, len(groups)) for rule in model.rules]
     right = np.array([rows_within(model, targets, truth, columns.rows) for targets in groups])
 
     def work(start: int, block: Floats, complete: bool) -> Floats:
-        span = slice(start, start + block.shape[1])
-        degrees = np.empty((len(gates), block.shape[1]))
-        probe.fill(block, complete, degrees)
-        holds = _packed(degrees >= COVERING_DEGREE * (1 - TOLERANCE))
-        covers = np.bitwise_and.reduceat(holds[slots], starts)
-        bits = np.array([covers, covers & _packed(right[:, span])[group_of]])
-        if weights is None:
-            return np.asarray(np.bitwise_count(bits).sum(axis=2), dtype=np.float64)
-        rows = np.unpackbits(bits.view(np.uint8), axis=2, count=block.shape[1])
-        return np.asarray(np.einsum("...i,i", rows, weights[span]))
+        covers, span = covering(block, complete), slice(start, start + block.shape[1])
+        bits = np.array([covers, covers & packed(right[:, span])[group_of]])
+        return np.asarray(np.bitwise_count(bits).sum(axis=2), dtype=np.float64)
 
-    totals = columns.map(work, n_jobs, width=len(gates) + len(slots) // 16) if model.rules else []
+    totals = columns.map(work, n_jobs, covering.width) if model.rules else []
     return Coverage(*sum(totals, np.zeros((2, len(model.rules)))))
 
 
@@ -69,7 +70,7 @@ def _conjuncts(circuit: Circuit) -> list[tuple[int, ...]]:
     return parts if len(set().union(*parts)) < len(parts) else [(at,) for at in circuit.firing]
 
 
-def _packed(rows: NDArray[np.bool_]) -> NDArray[np.uint64]:
+def packed(rows: NDArray[np.bool_]) -> NDArray[np.uint64]:
     words = np.zeros((len(rows), -(-rows.shape[1] // 64)), np.uint64)
     bits = np.packbits(rows, axis=1)
     words.view(np.uint8)[:, : bits.shape[1]] = bits

@@ -14,9 +14,9 @@ from granular.induction.estimator import Progress, RuleLearner, require_count
 from granular.induction.prism.attributes import Pairs, attribute_pairs
 from granular.induction.prism.covering import cover
 from granular.induction.training import TrainingSet
-from granular.language.figures import with_figures
+from granular.language.figures import figures_text
 from granular.model.conditions import all_of
-from granular.model.statements import Rule, Statement
+from granular.model.statements import Layout, Rule, Statement
 
 
 class PrismClassifier(RuleLearner):
@@ -102,5 +102,6 @@ def _class_rules(
         condition = all_of([part for pair in found.pairs for part in pairs.conditions[pair]])
         is_pure = found.correct == found.covered
         weight = 1.0 if is_pure else min(0.999, float(f"{found.precision:.3g}"))
-        rules.append(with_figures(Rule(condition, (target,), weight), found.covered, found.correct))
+        layout = Layout(beside=f"# {figures_text(found.covered, found.correct)}")
+        rules.append(Rule(condition, (target,), weight, layout=layout))
     return rules
