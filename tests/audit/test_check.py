@@ -295,3 +295,18 @@ def test_a_tie_on_many_inputs_is_told_by_its_rules_and_example():
     rules = granular.parse(inputs + "output y: a, b\nif {} then a\nif {} then b".format(*halves))
     (tie,) = (each for each in granular.check(rules) if each.kind == "tie")
     assert tie.message.endswith("tie over a whole region") and len(tie.relevant) == 8
+
+
+def test_a_region_does_not_mention_an_input_that_may_be_anything():
+    text = """
+        input x
+          bump = sigmoid-product(0, 2, 10, -1)
+        input z
+          low = falling(4, 8)
+        input colour: red, green
+        output y: a, b
+        if (x is bump or z is low) and z in 10..13 and colour is green then b with 0.9
+        if x is not bump then a
+    """
+    gaps = [each for each in granular.check(granular.parse(text), level=0.5) if each.kind == "gap"]
+    assert gaps and all(granular.parse(text + gap.fix) for gap in gaps)

@@ -53,7 +53,9 @@ class Cells:
             side = self._spans(value, (_allowed(root, value, box) | box[value]) & valid[value])
             if not keeps(value, side):
                 side = spans.union([spans.part_at(side, point[value])])
-            box[value], found[value] = self._mask(value, side), side
+            box[value] = self._mask(value, side)
+            if box[value] != valid[value]:
+                found[value] = side
         return found
 
     def _mask(self, value: int, allowed: Spans) -> int:
