@@ -8,7 +8,6 @@ import numpy as np
 
 from granular.induction.compact import expert
 from granular.induction.compact.budget import budget_for
-from granular.induction.compact.chance import is_chance
 from granular.induction.compact.columns import Column, input_columns, term_columns
 from granular.induction.compact.exclusion import giving_way
 from granular.induction.compact.finishing import finish
@@ -28,13 +27,6 @@ from granular.model.model import Model
 from granular.model.names import NameIndex
 from granular.model.statements import NumericInput, Output, Rule, Statement, Term
 from granular.rulebase import RuleBase
-
-_FIRST_HAS_NO_RULE = (
-    "# The first class has no rule. A guess gives it to the rows that match nothing."
-)
-_ONLY_CHANCE = (
-    "# No rules did better than on random labels. A guess gives every row the first class."
-)
 
 
 @dataclass(frozen=True)
@@ -77,15 +69,14 @@ def learn(training: TrainingSet, settings: Settings, progress: Progress) -> list
     finish(found)
     progress(1.0)
 
-    by_highest = not (output.any_of or precedence or model.rules)
-    by_chance = by_highest and is_chance(found, settings.penalty)
-    rules = [] if by_chance else write_rules(found.drafts, training.targets, sample, columns, parts)
+    rules = write_rules(found.drafts, training.targets, sample, columns, parts)
     rules += [Rule(Always(), (target,)) for target in universal]
     rules = giving_way(model, rules[: settings.max_rules], training.targets)
     laid_out = Model(tuple(training.file(rules))).rules
     statements = [*model.statements, *laid_out]
+    by_highest = not (output.any_of or precedence or model.rules)
     if by_highest and not Model(tuple(statements)).rules_for[training.targets[0]]:
-        note = _ONLY_CHANCE if by_chance else _FIRST_HAS_NO_RULE
+        note = "# The first class has no rule. A guess gives it to the rows that match nothing."
         statements = [
             spaced(s, *filter(None, s.layout.above), note) if isinstance(s, Output) else s
             for s in statements

@@ -64,15 +64,12 @@ class Objective:
         self._degrees[target] = degrees
         self._odds[target] = np.exp(self._sharpness * degrees)
 
-    def guesses(self) -> NDArray[np.intp]:
-        return np.asarray(self._degrees.argmax(axis=0))
-
     def errors(self) -> NDArray[np.floating]:
         """(rows): 1 for a wrong guess, or the share of the row's labels that are wrong."""
         if self._by_level:
             wrong = ((self._degrees >= 0.5) != self.members) & self._at_stake
             return np.asarray(wrong.mean(axis=0) if self._any_of else wrong.any(axis=0), np.float64)
-        return np.where(self.guesses() == self._own_cells[0], 0.0, 1.0)
+        return np.where(self._degrees.argmax(axis=0) == self._own_cells[0], 0.0, 1.0)
 
     def corrections(self, target: int, degrees: Singles) -> NDArray[np.int8]:
         """(rows): 1 where these degrees for the class would put a guess right, -1 where wrong."""

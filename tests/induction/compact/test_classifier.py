@@ -189,14 +189,3 @@ def test_a_class_that_is_left_to_the_guess_is_pointed_out():
         [[x] for x in range(90)], ["a"] * 60 + ["b"] * 30
     )
     assert "# The first class has no rule" in str(model.rulebase_)
-
-
-def test_random_labels_get_no_rules_but_a_weak_sign_does():
-    rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(400, 10)), rng.random(400) < 0.4
-    model = FuzzyRuleClassifier().fit(X, y)
-    assert not model.rulebase_.model.rules and "random labels" in str(model.rulebase_)
-    assert not model.predict(X).any()
-    assert FuzzyRuleClassifier(penalty=0.25).fit(X, y).rulebase_.model.rules
-    weak = rng.random(400) < np.where(X[:, 3] > 0, 0.65, 0.35)
-    assert "x3" in FuzzyRuleClassifier().fit(X, weak).rulebase_.model.used_inputs
