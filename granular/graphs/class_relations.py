@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc, xlogy
 
 from granular.engine.blocks import Floats
 from granular.induction.estimates import Estimate, share
@@ -104,4 +104,5 @@ class Overlaps:
         if both > min(_EXCEPTIONS * min(first, second), _OF_CHANCE * expected[0, 0]):
             return False
         seen = np.array([[both, first - both], [second - both, self.rows - first - second + both]])
-        return bool(chdtrc(1, 2 * xlogy(seen, seen / expected).sum()) < _RISK / tests)
+        nats = seen[seen > 0] @ np.log(seen[seen > 0] / expected[seen > 0])
+        return math.erfc(math.sqrt(max(0, nats))) < _RISK / tests  # the tail of χ² at G = 2 nats

@@ -103,7 +103,7 @@ def class_graph(
 def _add_measured(
     graph: ClassGraph, rules: RuleBase, data: Any, invalid: Invalid, n_jobs: int | None
 ) -> None:
-    from granular.engine.columns import as_frame  # pandas and SciPy are slow to import
+    from granular.engine.columns import as_frame  # pandas is slow to import
     from granular.graphs.class_relations import Overlaps
 
     model, names = rules.model, list(graph)

@@ -23,6 +23,7 @@ from granular.model.statements import CategoricalInput, Input, NumericInput, Rul
 from granular.model.values import MISSING_MARKERS
 
 _NUMERIC_CELLS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+_TIMES = ("date", "datetime", "datetime64", "period", "time", "timedelta", "timedelta64")
 _PADDED = re.compile(r"0[0-9]+")  # a code such as 00123
 _FEW_NUMBERS = 20  # more distinct numbers than this, written as text, are no categories
 
@@ -43,12 +44,10 @@ def fit_frame(estimator: Any, X: Any) -> pd.DataFrame:
     frame = _as_frame(X)
     if 0 in frame.shape:
         raise DataError(f"there is nothing to learn from a table of shape {frame.shape}")
-    if frame.columns.has_duplicates:
-        twice = frame.columns[frame.columns.duplicated()][0]
-        raise DataError(f"two columns are named {twice!r}; rename one")
+    _refuse_duplicates(frame)
     estimator.n_features_in_ = frame.shape[1]
     vars(estimator).pop("feature_names_in_", None)
-    if _has_names(X):
+    if is_table(X):
         estimator.feature_names_in_ = frame.columns.to_numpy(dtype=object, copy=True)
     return frame
 
@@ -56,7 +55,7 @@ def fit_frame(estimator: Any, X: Any) -> pd.DataFrame:
 def predict_frame(estimator: Any, X: Any, names: Sequence[str]) -> pd.DataFrame:
     """X for a fitted estimator: by name if it had names then and has them now, else by position."""
     frame = _as_frame(X)
-    if _has_names(X) and hasattr(estimator, "feature_names_in_"):
+    if is_table(X) and hasattr(estimator, "feature_names_in_"):
         return frame
     if frame.shape[1] != len(names):
         raise DataError(
@@ -65,20 +64,51 @@ def predict_frame(estimator: Any, X: Any, names: Sequence[str]) -> pd.DataFrame:
         )
     return (
         frame
-        if set(frame.columns) == set(names) and _has_names(X)
+        if set(frame.columns) == set(names) and is_table(X)
         else frame.set_axis(list(names), axis=1)
     )
 
 
-def _has_names(X: Any) -> bool:
-    return isinstance(X, pd.DataFrame) or hasattr(X, "to_pandas")
+def is_table(X: Any) -> bool:
+    """Whether X names its columns: a DataFrame, a polars or Arrow table, or a list of dicts."""
+    is_records = isinstance(X, list) and bool(X) and isinstance(X[0], dict)
+    return isinstance(X, pd.DataFrame) or is_records or hasattr(X, "to_pandas")
+
+
+def as_pandas(given: Any) -> Any:
+    """A table or a column of polars or Arrow as its like in pandas, and all else as it is."""
+    return given.to_pandas() if hasattr(given, "to_pandas") else given
+
+
+def find_column(index: NameIndex, name: str) -> str:
+    if (found := index.find(name)) is None:
+        raise DataError(f"the table has no column {name!r}{index.hint(name)}")
+    return found
+
+
+def named_columns(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """These columns alone, in this order and spelling."""
+    index = NameIndex(frame.columns.tolist())
+    found = frame[[find_column(index, name) for name in names]]
+    _refuse_duplicates(found)
+    return found.set_axis(names, axis=1)
+
+
+def _refuse_duplicates(frame: pd.DataFrame) -> None:
+    if frame.columns.has_duplicates:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise DataError(f"two columns are named {twice!r}; rename one")
 
 
 def _as_frame(X: Any) -> pd.DataFrame:
-    if _has_names(X):
-        frame: pd.DataFrame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
+    if is_table(X):
+        frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(as_pandas(X))
         names = [cell_text(name) for name in frame.columns.tolist()]
         return frame if names == frame.columns.tolist() else frame.set_axis(names, axis=1)
+    if type(X) is dict or hasattr(X, "collect"):  # scikit-learn would print all of it
+        raise DataError(
+            f"X must be a table, a list of dicts or a 2-D array, not a {type(X).__name__}"
+        )
     with as_data_errors():
         array = check_array(X, dtype=None, ensure_all_finite=False, accept_sparse=True)
     if hasattr(array, "toarray"):
@@ -108,10 +138,6 @@ def read_inputs(
     return inputs, np.array([next(waiting) if cells is None else cells for _, cells in found])
 
 
-def declare_inputs(frame: pd.DataFrame) -> tuple[Input, ...]:
-    return tuple(_read(str(name), column, [])[0] for name, column in frame.items())
-
-
 def _missing_codes(frame: pd.DataFrame, missing: Mapping[str, Any] | None) -> dict[str, list[str]]:
     if not isinstance(missing, Mapping | None):
         raise DataError(f"missing must be a dict from column to code, not {missing!r}")
@@ -126,15 +152,14 @@ def _missing_codes(frame: pd.DataFrame, missing: Mapping[str, Any] | None) -> di
 
 def _read(name: str, column: pd.Series[Any], codes: list[str]) -> tuple[Input, Floats | None]:
     """The input, and for categories also the values, which are found on the way."""
-    if column.dtype.kind in "mMc":
-        raise DataError(f"rules cannot test {column.dtype} values; derive a number", None, name)
+    held = pd.api.types.infer_dtype(column) if column.dtype.kind == "O" else None
+    if column.dtype.kind in "mMc" or held in _TIMES:
+        cause = f"rules cannot test {held or column.dtype} values"
+        raise DataError(f"{cause}; derive a number, such as the month, or leave it out", None, name)
     numeric = NumericInput(
         name, missing=tuple(float(code) if DECIMAL.fullmatch(code) else code for code in codes)
     )
-    is_object = isinstance(column.dtype, np.dtypes.ObjectDType)
-    if column.dtype.kind in "iuf" or (
-        is_object and pd.api.types.infer_dtype(column) in _NUMERIC_CELLS
-    ):
+    if column.dtype.kind in "iuf" or (column.dtype == object and held in _NUMERIC_CELLS):
         return numeric, None
     has_order = isinstance(column.dtype, pd.CategoricalDtype)
     rows, cells = factorized(column.cat.remove_unused_categories() if has_order else column)

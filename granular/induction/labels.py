@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_array, column_or_1d
 
 from granular.errors import DataError
-from granular.induction.features import as_data_errors
+from granular.induction.features import as_data_errors, as_pandas
 from granular.language.limits import MAX_LISTED
-from granular.model.names import cell_text
+from granular.model.names import NameIndex, cell_text
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,37 @@ class Labels:
 def read_labels(y: Any, rows: int) -> Labels:
     if y is None:
         raise DataError("this estimator requires y to be passed, but the target y is None")
-    y = y.toarray() if hasattr(y, "toarray") else y
+    y = y.toarray() if hasattr(y, "toarray") else as_pandas(y)
     shape = np.shape(y) if hasattr(y, "shape") else np.asarray(y, dtype=object).shape
     if not shape or shape[0] != rows:
         raise DataError(f"X has {rows:,} rows but y has shape {shape}")
     return _several(y) if len(shape) == 2 and shape[1] > 1 else _single(y)
+
+
+def accuracy(
+    predicted: NDArray[Any], y: Any, classes: tuple[str, ...], sample_weight: Any
+) -> float:
+    """The share of rows whose label, or all of whose 0/1 columns for `classes`, are those of y."""
+    given = read_labels(y, len(predicted))
+    if predicted.shape[1:] != ((len(given.names),) if given.any_of else ()):
+        raise DataError(f"y has shape {np.shape(y)}, but the predictions have {predicted.shape}")
+    if given.any_of:
+        columns = [classes.index(name) for name in in_order_of(y, classes)]
+        right = (predicted[:, columns] == given.members.T).all(axis=1)
+    else:
+        codes, labels = pd.factorize(predicted)
+        index = NameIndex(given.names)
+        found = (index.find(cell_text(label)) or "" for label in labels.tolist())
+        positions = np.array([index.positions.get(name, -1) for name in found])
+        right = positions[codes] == given.members.argmax(axis=0)
+    return float(np.average(right, weights=sample_weight))
+
+
+def in_order_of(y: Any, labels: tuple[str, ...]) -> tuple[str, ...]:
+    """The labels in the order of `y`'s columns, if those are named after them."""
+    index = NameIndex(labels)
+    found = [index.find(cell_text(name)) or "" for name in getattr(as_pandas(y), "columns", ())]
+    return tuple(found) if sorted(found) == sorted(labels) else labels
 
 
 def _single(y: Any) -> Labels:

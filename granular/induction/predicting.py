@@ -16,7 +16,8 @@ from granular.engine import batch
 from granular.engine.blocks import Blocks, Floats
 from granular.engine.choosing import TOLERANCE
 from granular.engine.rows import Leniency
-from granular.induction.features import predict_frame
+from granular.induction.features import is_table, predict_frame
+from granular.induction.labels import accuracy
 from granular.rulebase import RuleBase
 
 SHARPNESS = 5.0  # how many nats of evidence lie between degree 0 and degree 1
@@ -94,10 +95,14 @@ class RulePredictor(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         degrees[leader, np.arange(len(leader))] += 2 * TOLERANCE
         return np.asarray(softmax(sharpness(len(order)) * degrees[order].T, axis=1))
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy. Labels match by name, so "1" is 1, and label columns match by their heading."""
+        return accuracy(self.predict(X), y, self._class_names, sample_weight)
+
     def degrees(self, X: Any) -> pd.DataFrame | Floats:
-        """For a DataFrame, the rules' own degrees; else an array in the order of `classes_`."""
+        """For a table, the rules' own degrees; else an array in the order of `classes_`."""
         frame = self._frame(X)
-        if isinstance(X, pd.DataFrame):
+        if is_table(X):
             leniency = Leniency(guess=self._guesses())
             return pd.DataFrame(self.rulebase_.table_evaluator.degrees(frame, leniency, None))
         degrees, _, order = self._decide(frame)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from granular.engine.blocks import Blocks, EncodedRows
+from granular.engine.blocks import Blocks, EncodedRows, Floats
 from granular.engine.columns import Columns
 from granular.engine.rows import Leniency
 from granular.errors import DataError
@@ -32,9 +32,9 @@ class TrainingSet:
     rows: NDArray[np.intp]  # the positions in the table, ascending
     inputs: tuple[Input, ...]
     output: Output
-    values: NDArray[np.float64]  # (inputs, rows): a number or a category's position; NaN is missing
+    values: Floats  # (inputs, rows): a number or a category's position; NaN is missing
     members: NDArray[np.bool_]  # (classes, rows), in the output's order
-    weights: NDArray[np.float64]  # (rows): sample weight times class weight, at least 1 on average
+    weights: Floats  # (rows): sample weight times class weight, at least 1 on average
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -127,7 +127,7 @@ def training_set(
     )
 
 
-def _sample_weights(given: Any, rows: int) -> NDArray[np.float64]:
+def _sample_weights(given: Any, rows: int) -> Floats:
     with as_data_errors():
         weights = np.array(1.0 if given is None else given, dtype=np.float64)
     if weights.shape not in ((), (rows,)):
@@ -138,8 +138,8 @@ def _sample_weights(given: Any, rows: int) -> NDArray[np.float64]:
 
 
 def _class_weights(
-    given: str | Mapping[Any, float] | None, labels: Labels, counts: NDArray[np.float64]
-) -> NDArray[np.float64] | float:
+    given: str | Mapping[Any, float] | None, labels: Labels, counts: Floats
+) -> Floats | float:
     if given is None:
         return 1.0
     if labels.any_of:
@@ -151,12 +151,15 @@ def _class_weights(
         by_class = totals.sum() / max(1, np.count_nonzero(totals)) / np.where(totals > 0, totals, 1)
     else:
         raise DataError(f"class_weight must be 'balanced' or a dict, not {given!r}")
-    weights: NDArray[np.float64] = by_class[labels.members.argmax(axis=0)]
+    weights: Floats = by_class[labels.members.argmax(axis=0)]
     return weights
 
 
-def weights_by_class(given: Mapping[Any, float], classes: Sequence[str]) -> NDArray[np.float64]:
-    weights = np.ones(len(classes))
+def weights_by_class(given: Mapping[Any, float], classes: Sequence[str]) -> Floats:
+    weights, index = np.ones(len(classes)), NameIndex(classes)
+    known = {label: weight for label, weight in given.items() if index.find(cell_text(label))}
+    if len(known) == len(classes):  # then the others are no misspellings, but absent from a fold
+        given = known
     for position, weight in by_position(given, classes, "class_weight").items():
         if not 0 <= weight < np.inf:
             raise DataError(f"a class weight must be finite and not negative, not {weight}")

@@ -13,7 +13,7 @@ from granular.engine.choosing import NO_MATCH, OK, STATUSES, UNDECIDED
 from granular.engine.columns import as_frame
 from granular.errors import DataError, GranularError
 from granular.induction.hierarchy import find_output
-from granular.induction.labels import read_labels
+from granular.induction.labels import in_order_of, read_labels
 from granular.induction.predicting import RulePredictor
 from granular.model.names import NameIndex, cell_text
 from granular.rulebase import RuleBase, require_rules
@@ -49,7 +49,7 @@ class RuleBaseClassifier(RulePredictor):
         self.rulebase_, self._fitted_output = self.rules, self.output
         declared = self.rules.model.outputs[self._output]
         if declared.any_of:
-            self._class_names = _in_order_of(y, declared.classes)
+            self._class_names = in_order_of(y, declared.classes)
             self.classes_ = np.arange(len(declared.classes))
             return self
         labels = _as_labels(declared.classes, y)
@@ -106,25 +106,6 @@ class RuleBaseClassifier(RulePredictor):
                 raise _refusal(frame, status, undecided)
         return super().predict_proba(frame)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy. Labels match by name, so "1" is 1, and label columns match by their heading."""
-        predicted = self.predict(X)
-        if predicted.ndim == 2:
-            names = _in_order_of(y, self._class_names)
-            right = (predicted[:, list(map(self._class_names.index, names))] == np.asarray(y)).all(
-                axis=1
-            )
-        else:
-            given = read_labels(y, len(predicted))
-            codes, labels = pd.factorize(predicted)
-            index = NameIndex(given.names)
-            rows = [
-                index.positions.get(index.find(cell_text(label)) or "", -1)
-                for label in labels.tolist()
-            ]
-            right = np.array(rows)[codes] == given.members.argmax(axis=0)
-        return float(np.average(right, weights=sample_weight))
-
 
 def _refusal(
     frame: pd.DataFrame, status: NDArray[np.int8], refused: NDArray[np.bool_]
@@ -135,13 +116,6 @@ def _refusal(
         f"{refused.sum():,} such in all); give fallback=LABEL or guess=True",
         frame.index[row],
     )
-
-
-def _in_order_of(y: Any, labels: tuple[str, ...]) -> tuple[str, ...]:
-    """The labels in the order of `y`'s columns, if those are named after them."""
-    index = NameIndex(labels)
-    found = [index.find(cell_text(name)) or "" for name in getattr(y, "columns", ())]
-    return tuple(found) if sorted(found) == sorted(labels) else labels
 
 
 def _as_labels(classes: tuple[str, ...], y: Any) -> NDArray[Any]:

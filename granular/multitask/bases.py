@@ -10,7 +10,8 @@ from typing import Protocol
 
 import numpy as np
 
-from granular.multitask.arrays import Floats, Indices
+from granular.engine.blocks import Floats
+from granular.multitask.arrays import Indices
 from granular.multitask.encoding import Encoding, TaskScale
 from granular.multitask.prior import squared_distances
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from granular.multitask.arrays import Floats
+from granular.engine.blocks import Floats
 from granular.multitask.fitted import Fitted
 from granular.multitask.posterior import ROUGH, maximise, one_blas_thread
 from granular.multitask.prior import Independent

@@ -13,7 +13,8 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy.special import softmax
 
-from granular.multitask.arrays import Floats, Mask
+from granular.engine.blocks import Floats
+from granular.multitask.arrays import Mask
 from granular.multitask.bases import Basis
 from granular.multitask.posterior import (
     COARSE,

@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from granular.engine.blocks import Floats
 from granular.errors import DataError, GranularError
 from granular.induction.estimator import require_count
-from granular.induction.features import declare_inputs, encode, fit_frame, predict_frame
+from granular.induction.features import encode, fit_frame, named_columns, predict_frame, read_inputs
 from granular.model.names import suggestion
 from granular.model.statements import CategoricalInput
 from granular.multitask import reading
-from granular.multitask.arrays import Floats, Indices
+from granular.multitask.arrays import Indices
 from granular.multitask.fitted import Fitted
 from granular.multitask.leading import leading_features
 from granular.multitask.presets import RECIPES, Options
@@ -47,9 +48,9 @@ class NeighbourhoodClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
             features = frame.drop(columns=task_column)
         if not features.shape[1]:
             raise DataError("there is no column to learn from besides the task")
-        inputs = declare_inputs(features)
+        inputs, values = read_inputs(features)
         categorical = [isinstance(declared, CategoricalInput) for declared in inputs]
-        self.fitted_ = Fitted(encode(features, inputs).T, categorical, task, classes, options)
+        self.fitted_ = Fitted(values.T, categorical, task, classes, options)
         self.classes_, self.tasks_, self.inputs_ = labels, tasks, inputs
         self.task_column_, self._columns = task_column, list(frame.columns)
         return self
@@ -114,15 +115,7 @@ class NeighbourhoodClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
     def separate(self, X: Any) -> tuple[pd.DataFrame, Indices]:
         """X's feature columns, and each row's position in `tasks_` (-1 for a new task)."""
         check_is_fitted(self, "fitted_")
-        frame = predict_frame(self, X, self._columns)
-        if frame.columns.has_duplicates:
-            frame = frame.loc[:, frame.columns.isin(self._columns)]
-            if frame.columns.has_duplicates:
-                twice = frame.columns[frame.columns.duplicated()][0]
-                raise DataError(f"two columns are named {twice!r}; rename one")
-        if (present := list(frame.columns)) != self._columns:
-            found = [reading.find_column(present, name) for name in self._columns]
-            frame = frame[found].set_axis(self._columns, axis=1)
+        frame = named_columns(predict_frame(self, X, self._columns), self._columns)
         if self.task_column_ is None:
             return frame, np.zeros(len(frame), np.intp)
         task = reading.locate_tasks(frame[self.task_column_], self.tasks_)
@@ -192,7 +185,7 @@ class MultitaskPNBCClassifier(NeighbourhoodClassifier):
         self.preset, self.n_neighbors, self.steps = preset, n_neighbors, steps
 
     def _find_task_column(self, columns: list[str]) -> str | None:
-        return None if self.task is None else reading.find_column(columns, self.task)
+        return None if self.task is None else reading.task_column(columns, self.task)
 
     def _options(self) -> Options:
         _require_positive("alpha", self.alpha)

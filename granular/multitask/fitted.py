@@ -9,7 +9,8 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy import sparse
 
-from granular.multitask.arrays import Floats, Indices
+from granular.engine.blocks import Floats
+from granular.multitask.arrays import Indices
 from granular.multitask.encoding import Encoding
 from granular.multitask.ensemble import Member, fit_ensemble
 from granular.multitask.points import distinct_points, task_spans

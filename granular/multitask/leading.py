@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from granular.engine.blocks import Floats
 from granular.model.statements import CategoricalInput, Input
-from granular.multitask.arrays import Floats
 from granular.multitask.fitted import Fitted
 
 SAMPLE = 300  # rows of each task

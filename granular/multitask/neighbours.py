@@ -8,7 +8,8 @@ import numpy as np
 from scipy.spatial import KDTree
 from sklearn.neighbors import NearestNeighbors
 
-from granular.multitask.arrays import Floats, Indices, Mask
+from granular.engine.blocks import Floats
+from granular.multitask.arrays import Indices, Mask
 
 MOST_TREE_FEATURES = 12  # past this a tree visits nearly every leaf, and a scan is faster
 POWER_STEPS = 8

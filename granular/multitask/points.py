@@ -8,7 +8,8 @@ from itertools import pairwise
 import numpy as np
 from pandas.util import hash_array
 
-from granular.multitask.arrays import Floats, Indices
+from granular.engine.blocks import Floats
+from granular.multitask.arrays import Indices
 
 
 @dataclass(frozen=True)

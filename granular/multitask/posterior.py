@@ -16,7 +16,8 @@ from scipy import sparse
 from scipy.optimize import minimize
 from threadpoolctl import ThreadpoolController
 
-from granular.multitask.arrays import Floats, Indices, Mask, Sparse
+from granular.engine.blocks import Floats
+from granular.multitask.arrays import Indices, Mask, Sparse
 from granular.multitask.points import task_spans
 from granular.multitask.prior import Independent, SoftDirichlet
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from granular.multitask.arrays import Floats
+from granular.engine.blocks import Floats
 from granular.multitask.bases import Basis, Linear, Radial
 from granular.multitask.encoding import Encoding, TaskScale
 from granular.multitask.points import Points

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from granular.multitask.arrays import Floats
+from granular.engine.blocks import Floats
 
 
 @dataclass(frozen=True)

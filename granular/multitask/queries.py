@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from granular.multitask.arrays import Floats, Indices
+from granular.engine.blocks import Floats
+from granular.multitask.arrays import Indices
 from granular.multitask.fitted import Fitted
 from granular.multitask.prior import squared_distances
 

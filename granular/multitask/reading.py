@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
 from granular.errors import DataError
-from granular.induction.features import as_data_errors, natural_order
+from granular.induction.features import as_data_errors, find_column, natural_order
 from granular.induction.labels import read_labels
 from granular.model.names import DECIMAL, NameIndex, cell_text
 from granular.multitask.arrays import Indices, Mask
@@ -66,14 +66,11 @@ def read_partial_labels(y: Any, rows: int) -> tuple[NDArray[Any], Indices]:
     return labels.values, classes
 
 
-def find_column(columns: Sequence[str], wanted: str | int) -> str:
+def task_column(columns: Sequence[str], wanted: str | int) -> str:
     """A column by name or by position."""
     if isinstance(wanted, Integral) and -len(columns) <= int(wanted) < len(columns):
         return columns[int(wanted)]
-    index = NameIndex(columns)
-    if (name := index.find(cell_text(wanted))) is None:
-        raise DataError(f"the table has no column {wanted!r}{index.hint(cell_text(wanted))}")
-    return name
+    return find_column(NameIndex(columns), cell_text(wanted))
 
 
 def read_tasks(column: pd.Series[Any]) -> tuple[list[Any], Indices]:

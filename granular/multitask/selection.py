@@ -11,7 +11,7 @@ import math
 import numpy as np
 from scipy import sparse
 
-from granular.multitask.arrays import Floats
+from granular.engine.blocks import Floats
 from granular.multitask.posterior import Labels, fit_alone
 
 MOST_SELECTED = 8

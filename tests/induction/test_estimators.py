@@ -2,7 +2,9 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from sklearn.naive_bayes import GaussianNB
 from sklearn.utils.estimator_checks import check_estimator
 
 import granular
@@ -75,6 +77,37 @@ def test_several_labels_a_row(learner, table):
     np.testing.assert_array_equal(model.predict_proba(X) >= 0.5, model.predict(X))
 
 
+@pytest.mark.parametrize("as_table", [pa.table, lambda frame: frame.to_dict("records")])
+def test_other_tables_keep_their_names(as_table):
+    X = pd.DataFrame({"size": range(40), "kind": list("uv") * 20})
+    labels = pd.DataFrame({"big": X["size"] > 9, "odd": X.kind == "v"})
+    model = granular.PrismClassifier().fit(as_table(X), pa.table(labels))
+    assert model.degrees(as_table(X)).equals(labels.astype(float))
+    assert list(granular.ClassFeatureSelector().fit_transform(as_table(X), labels.big)) == ["size"]
+    with pytest.raises(granular.DataError, match="a list of dicts or a 2-D array, not a dict"):
+        model.predict({"size": 3, "kind": "u"})
+
+
+@pytest.mark.parametrize(
+    "model", [granular.PrismClassifier(), granular.PerClassClassifier(GaussianNB())]
+)
+def test_score_takes_any_labels_that_fit_does(model):
+    X = pd.DataFrame({"x": [*range(20), *range(100, 120)], "z": [0, 1] * 20})
+    assert model.fit(X, pd.cut(X.x, 2)).score(X, pd.cut(X.x, 2)) == 1
+    labels = pd.DataFrame({"big": X.x > 50, "odd": X.z > 0}, dtype="boolean")
+    assert model.fit(X, labels).score(X, labels[["odd", "big"]]) == 1
+    with pytest.raises(granular.DataError, match="y has shape"):
+        model.score(X, labels.big)
+
+
+def test_class_weights_may_name_a_class_that_a_fold_lacks():
+    X, y = [[0], [0], [0]], list("aab")
+    model = granular.PrismClassifier(class_weight={"a": 1, "b": 5, "rare": 9}).fit(X, y)
+    assert model.predict([[0]]).tolist() == ["b"]
+    with pytest.raises(granular.DataError, match="no class 'bb'"):
+        granular.PrismClassifier(class_weight={"a": 1, "bb": 5}).fit(X, y)
+
+
 def test_missing_codes_are_written_and_kept_out_of_thresholds(learner):
     x = np.r_[np.arange(50, 150), np.zeros(30)]
     model = learner(missing={"X": 0}).fit(pd.DataFrame({"x": x}), (x > 100) | (x == 0))
@@ -99,6 +132,8 @@ def test_numbers_written_as_text_are_numbers_and_a_stray_word_is_an_error():
         ({"x": [1, 2]}, [0, 1, 1], "2 rows"),
         ({"x": [1, 2]}, [[0, 1], [2, 0]], "only 0 and 1"),
         ({"x": pd.to_datetime(["2020-01-01"] * 2)}, [0, 1], "column 'x'"),
+        ({"x": pd.date_range("2020", periods=2).date}, [0, 1], "'x': rules cannot test date"),
+        ({"x": pd.period_range("2020-01", periods=2)}, [0, 1], "'x': rules cannot test period"),
         ({"x": []}, [], "nothing to learn"),
     ],
 )

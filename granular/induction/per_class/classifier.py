@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 from granular.engine.blocks import Floats
 from granular.errors import GranularError
 from granular.induction.estimator import RuleLearner
-from granular.induction.features import fit_frame, predict_frame
-from granular.induction.labels import read_labels
+from granular.induction.features import fit_frame, is_table, predict_frame
+from granular.induction.labels import accuracy, read_labels
 from granular.induction.per_class.selector import ClassFeatureSelector
 from granular.induction.per_class.task import ClassTask, takes_weights
 from granular.model.statements import DEFAULT_LEVEL
@@ -74,17 +74,16 @@ class PerClassClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  #
         )
         estimators = (task.estimator for task in self._tasks)
         self.estimators_ = dict(zip(labels.names, estimators, strict=True))
-        self.classes_, self._any_of, self._columns = (
-            labels.values,
-            labels.any_of,
-            list(frame.columns),
-        )
+        self.classes_, self._class_names, self._any_of = labels.values, labels.names, labels.any_of
+        self._columns = list(frame.columns)
         self._shares = np.average(labels.members, axis=1, weights=weights)
         return self
 
-    def _degrees(self, X: Any) -> Floats:
+    def _frame(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self, "estimators_")
-        frame = predict_frame(self, X, self._columns)
+        return predict_frame(self, X, self._columns)
+
+    def _degrees(self, frame: pd.DataFrame) -> Floats:
         if not len(frame):
             return np.empty((0, len(self.classes_)))
         work = (delayed(task.degrees)(frame) for task in self._tasks)
@@ -92,13 +91,13 @@ class PerClassClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  #
 
     def degrees(self, X: Any) -> pd.DataFrame | Floats:
         """(rows, classes) in the order of `classes_`; several may be 1, and all may be 0."""
-        degrees = self._degrees(X)
-        if isinstance(X, pd.DataFrame):
-            return pd.DataFrame(degrees, index=X.index, columns=list(self.estimators_))
+        degrees = self._degrees(frame := self._frame(X))
+        if is_table(X):
+            return pd.DataFrame(degrees, index=frame.index, columns=list(self.estimators_))
         return degrees
 
     def predict_proba(self, X: Any) -> Floats:
-        degrees = self._degrees(X)
+        degrees = self._degrees(self._frame(X))
         if self._any_of:
             return degrees
         highest = degrees.max(axis=1, keepdims=True)
@@ -111,6 +110,9 @@ class PerClassClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  #
             return (shares >= DEFAULT_LEVEL).astype(np.int64)
         labels: NDArray[Any] = self.classes_[shares.argmax(axis=1)]
         return labels
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        return accuracy(self.predict(X), y, self._class_names, sample_weight)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

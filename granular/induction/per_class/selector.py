@@ -6,7 +6,6 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
@@ -14,12 +13,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from granular.errors import DataError, GranularError
 from granular.induction.estimator import RuleLearner, require_count
-from granular.induction.features import as_data_errors, fit_frame, predict_frame
+from granular.induction.features import (
+    as_data_errors,
+    fit_frame,
+    is_table,
+    named_columns,
+    predict_frame,
+)
 from granular.induction.labels import read_labels
 from granular.induction.predicting import RulePredictor
 from granular.induction.prism import PrismClassifier
 from granular.induction.relevance import Relevance, relevance
-from granular.model.names import NameIndex, cell_text, listing
+from granular.model.names import NameIndex, cell_text
 
 
 class ClassFeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -33,6 +38,7 @@ class ClassFeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     A class keeps its most used feature in any case, and every feature if its rules use none.
     After `fit`, `features_` maps each class to its features, and `relevance_` has the counts.
 
+    >>> import pandas as pd
     >>> X = pd.DataFrame({"size": range(40), "noise": [0, 1] * 20})
     >>> ClassFeatureSelector().fit(X, X["size"] > 9).features_
     {'False': ['size'], 'True': ['size']}
@@ -89,9 +95,9 @@ class ClassFeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         return self.support_
 
     def transform(self, X: Any) -> Any:
-        """The selected columns. A DataFrame stays one, so that text and categories survive."""
+        """The selected columns. A table stays one, so that text and categories survive."""
         support = self._get_support_mask()
-        if not isinstance(X, pd.DataFrame):
+        if not is_table(X):
             with as_data_errors():
                 return super().transform(X)
         names = [name for name, kept in zip(self._columns, support, strict=True) if kept]
@@ -103,12 +109,3 @@ class ClassFeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def named_columns(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    if absent := [name for name in names if name not in frame.columns]:
-        raise DataError(f"the data lacks the selected {listing(absent)}")
-    if (found := frame[names]).shape[1] > len(names):
-        twice = found.columns[found.columns.duplicated()][0]
-        raise DataError(f"the data has more than one column named {twice!r}")
-    return found

@@ -16,8 +16,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from granular.engine.blocks import Floats
-from granular.induction.features import as_data_errors, encode, read_inputs
-from granular.induction.per_class.selector import named_columns
+from granular.induction.features import as_data_errors, encode, named_columns, read_inputs
 from granular.model.statements import CategoricalInput
 
 
