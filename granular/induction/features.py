@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -162,14 +163,12 @@ def _read(name: str, column: pd.Series[Any], codes: list[str]) -> tuple[Input, F
     if column.dtype.kind in "iuf" or (column.dtype == object and held in _NUMERIC_CELLS):
         return numeric, None
     has_order = isinstance(column.dtype, pd.CategoricalDtype)
-    rows, cells = factorized(column.cat.remove_unused_categories() if has_order else column)
+    rows, cells = factorized(column)
     dropped = NameIndex(codes)
     texts = list(map(cell_text, cells))
-    categories = [
-        text
-        for text in dict.fromkeys(texts)
-        if text.strip() and not (codes and dropped.matches(text))
-    ]
+    used = np.bincount(rows[rows >= 0], minlength=len(texts)) if has_order else repeat(True)
+    names = dict.fromkeys(compress(texts, used))
+    categories = [each for each in names if each.strip() and not (codes and dropped.matches(each))]
     if not categories or (not has_order and _are_numbers(categories)):
         return numeric, None
     if len(categories) > MAX_LISTED:

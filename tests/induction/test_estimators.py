@@ -100,6 +100,13 @@ def test_score_takes_any_labels_that_fit_does(model):
         model.score(X, labels.big)
 
 
+def test_a_categorical_column_keeps_its_order_but_not_its_unused_categories():
+    X = pd.DataFrame({"k": pd.Categorical(["low", "high", None], ["low", "medium", "high"])})
+    model = granular.PrismClassifier().fit(X, list("abc"))
+    assert str(model.rulebase_).startswith("input k: low, high\n")
+    assert model.predict(X).tolist() == list("abc")
+
+
 def test_class_weights_may_name_a_class_that_a_fold_lacks():
     X, y = [[0], [0], [0]], list("aab")
     model = granular.PrismClassifier(class_weight={"a": 1, "b": 5, "rare": 9}).fit(X, y)

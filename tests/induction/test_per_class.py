@@ -101,7 +101,7 @@ def test_several_labels_a_row(table):
         (lambda X, y: ClassFeatureSelector("bigg").fit(X, y), "did you mean 'big'"),
         (lambda X, y: ClassFeatureSelector(min_rate=2).fit(X, y), "between 0 and 1"),
         (lambda X, y: ClassFeatureSelector(learner=GaussianNB()).fit(X, y), "rule learner"),
-        (lambda X, y: ClassFeatureSelector().fit(X, y).transform(X[["age"]]), "lacks"),
+        (lambda X, y: ClassFeatureSelector().fit(X, y).transform(X[["age"]]), "no column 'size'"),
     ],
 )
 def test_bad_input_names_its_cause(table, attempt, message):

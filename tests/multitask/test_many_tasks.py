@@ -132,7 +132,7 @@ def test_cross_validation_of_a_pipeline_with_the_task_by_position():
     ("settings", "change", "message"),
     [
         ({"task": "sitte"}, lambda X: X, "did you mean 'site'"),
-        ({"task": 9}, lambda X: X, "no column 9"),
+        ({"task": 9}, lambda X: X, "no column '9'"),
         ({"task": "site"}, lambda X: X[["site"]], "besides the task"),
         ({"task": "site"}, lambda X: X.mask(X.eq(1)), "row 80, column 'site': the task is missing"),
         ({"task": "site", "eta": 0}, lambda X: X, "eta must be"),
