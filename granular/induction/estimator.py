@@ -66,7 +66,7 @@ class RuleLearner(RulePredictor):
         )
         with collector_paused():
             model = guarded(Model(tuple(statements)), training, self.max_conditions)
-            self.rulebase_ = self._written(self._annotated(model, training))
+            self.rulebase_ = self._written(annotated(model, training, self.n_jobs))
         self.classes_, self._class_names = labels.values, labels.names
         self._output, self._columns = training.output.name, list(frame.columns)
         return self
@@ -83,18 +83,17 @@ class RuleLearner(RulePredictor):
         # Reading the text back can take longer than learning it. A test holds the two equal.
         return RuleBase(with_line_numbers(model))
 
-    def _annotated(self, model: Model, training: TrainingSet) -> Model:
-        if all(rule.layout.line or rule.layout.beside for rule in model.rules):
-            return model
-        data = training.data_for(model)
-        counts = coverage(Circuit(model), data, training.truth, n_jobs=self.n_jobs or 1)
-        rules = (
-            rule if rule.layout.line else with_figures(rule, covered, correct)
-            for rule, (covered, correct) in zip(
-                model.rules, np.transpose(counts).tolist(), strict=True
-            )
-        )
-        return with_rules(model, rules)
+
+def annotated(model: Model, training: TrainingSet, n_jobs: int | None) -> Model:
+    """The model with its coverage beside each learned rule that has no comment yet."""
+    done = [bool(rule.layout.line or rule.layout.beside) for rule in model.rules]
+    if all(done):
+        return model
+    counts = coverage(Circuit(model), training.data_for(model), training.truth, n_jobs or 1)
+    rules = zip(model.rules, done, np.transpose(counts).tolist(), strict=True)
+    return with_rules(
+        model, (rule if has else with_figures(rule, *own) for rule, has, own in rules)
+    )
 
 
 def ignore_progress(_done: float) -> None:

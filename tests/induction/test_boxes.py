@@ -9,6 +9,7 @@ import granular
 from granular import FuzzyBoxClassifier
 from granular.induction.boxes import classifier, forming
 from granular.induction.boxes.grid import Axis, Grid
+from granular.language.figures import figures_text
 
 
 def naive_boxes(points, sizes, own, foreign):
@@ -95,6 +96,14 @@ def test_a_training_row_has_degree_1_for_the_labels_it_was_given_and_0_for_the_r
     assert (expected.sum(axis=1) > 1).any()
     for bound in rules.bounds(X):
         assert (bound[["a", "b", "c"]] == expected).all(axis=None)
+
+
+def test_comments_count_every_row_that_a_box_covers():
+    X, y = mixed_table(0)
+    rules = FuzzyBoxClassifier().fit(X, y).rulebase_
+    for rule, rows in zip(rules.model.rules, (rules.strengths(X) >= 0.5).to_numpy().T, strict=True):
+        right = (y[rows] == rule.conclusions[0].name).sum()
+        assert rule.layout.beside == f"# {figures_text(rows.sum(), right)}"
 
 
 def test_a_row_far_from_every_box_has_no_class():

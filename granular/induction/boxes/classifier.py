@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ from granular.errors import DataError
 from granular.induction.boxes.forming import MAX_BOXES, Boxes, form_boxes
 from granular.induction.boxes.grid import Grid, grid_of
 from granular.induction.boxes.wording import Wording
-from granular.induction.estimator import Progress, RuleLearner, require_count
+from granular.induction.estimator import Progress, RuleLearner, annotated, require_count
 from granular.induction.training import TrainingSet
 from granular.language.reader import collector_paused
-from granular.model.statements import Rule, Statement
+from granular.model.conditions import Condition
+from granular.model.model import Model
+from granular.model.statements import Rule, Statement, Term
 
 MAX_CONDITIONS = 100_000  # nearly each has a term of its own, so more would outgrow a rule file
 _WAYS_OUT = "learn from a sample of the rows, or use the compact method"
@@ -71,12 +74,28 @@ class FuzzyBoxClassifier(RuleLearner):
         wording = Wording(training.inputs, grid)
         with collector_paused():
             rules = [
-                Rule(wording.condition(boxes, box), (target,))
-                for target, boxes in zip(training.targets, found, strict=True)
-                for box in range(len(boxes.covered))
+                rule
+                for position, boxes in enumerate(found)
+                for rule in self._rules(training, grid, position, *wording.conditions(boxes))
             ]
         progress(1.0)
         return [*wording.declarations(), *training.file(rules)[len(training.inputs) :]]
+
+    def _rules(
+        self,
+        training: TrainingSet,
+        grid: Grid,
+        position: int,
+        conditions: list[Condition],
+        terms: list[Term],
+    ) -> tuple[Rule, ...]:
+        """One class's, with their coverage. They reach only rows that equal one of the class's."""
+        points, name = grid.point_of_row, training.output.classes[position]
+        rows = np.flatnonzero(np.isin(points, points[training.members[position]]))
+        output = replace(training.output, classes=(name,))
+        own = replace(training, output=output, members=training.members[[position]]).take(rows)
+        rules = (Rule(condition, (own.targets[0],)) for condition in conditions)
+        return annotated(Model((*own.inputs, *terms, output, *rules)), own, self.n_jobs).rules
 
     def _boxes(self, training: TrainingSet, grid: Grid, position: int) -> Boxes:
         members, points = training.members[position], len(grid.points)

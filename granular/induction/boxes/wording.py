@@ -24,8 +24,9 @@ class Wording:
 
     def __init__(self, inputs: Sequence[Input], grid: Grid) -> None:
         self._inputs, self._axes, self._offsets = inputs, grid.axes, grid.offsets.tolist()
-        self._terms: list[dict[Shape, str]] = [{} for _ in inputs]
-        self._uses: dict[tuple[int, str], int] = {}
+        self._terms: list[dict[Shape, Term]] = [{} for _ in inputs]
+        self._used: dict[tuple[int, str], Term] = {}
+        self._namesakes: dict[tuple[int, str], int] = {}
         self._gap_axes = {
             axis.column: position
             for position, axis in enumerate(grid.axes)
@@ -33,7 +34,13 @@ class Wording:
         }
         self._first_axes = {axis.column: k for k, axis in reversed(list(enumerate(grid.axes)))}
 
-    def condition(self, boxes: Boxes, box: int) -> Condition:
+    def conditions(self, boxes: Boxes) -> tuple[list[Condition], list[Term]]:
+        """A condition for each box, and the terms that they use."""
+        self._used.clear()
+        conditions = [self._condition(boxes, box) for box in range(len(boxes.covered))]
+        return conditions, list(self._used.values())
+
+    def _condition(self, boxes: Boxes, box: int) -> Condition:
         cut = np.flatnonzero(boxes.is_cut[box]).tolist()
         columns = sorted({self._axes[axis].column for axis in cut})
         return all_of([part for column in columns for part in self._tests(boxes, box, column)])
@@ -42,8 +49,7 @@ class Wording:
         """Each input, followed by its terms from left to right."""
         for declared, terms in zip(self._inputs, self._terms, strict=True):
             yield declared
-            for shape in sorted(terms, key=lambda shape: shape.corners or ()):
-                yield Term(declared.name, terms[shape], shape)
+            yield from sorted(terms.values(), key=lambda term: term.shape.corners or ())
 
     def _tests(self, boxes: Boxes, box: int, column: int) -> list[Condition]:
         declared, axis = self._inputs[column], self._first_axes[column]
@@ -72,11 +78,13 @@ class Wording:
 
     def _name(self, column: int, shape: Shape) -> str:
         """A term is named after its core, so that a rule reads without looking it up."""
-        if (name := self._terms[column].get(shape)) is None:
+        if (term := self._terms[column].get(shape)) is None:
             core = _core_name(shape)
-            uses = self._uses[column, core] = self._uses.get((column, core), 0) + 1
-            name = self._terms[column][shape] = core if uses == 1 else f"{core} ({uses})"
-        return name
+            uses = self._namesakes[column, core] = self._namesakes.get((column, core), 0) + 1
+            name = core if uses == 1 else f"{core} ({uses})"
+            term = self._terms[column][shape] = Term(self._inputs[column].name, name, shape)
+        self._used[column, term.name] = term
+        return term.name
 
 
 def _category_test(declared: CategoricalInput, barred: NDArray[np.bool_]) -> Condition | None:
