@@ -71,9 +71,8 @@ class CategoryReader:
 
     def __init__(self, declared: CategoricalInput) -> None:
         self.declared = declared
-        self._index = NameIndex(declared.categories + declared.missing)
-        self._values = {name: float(position) for position, name in enumerate(declared.categories)}
-        self._values |= dict.fromkeys(declared.missing, math.nan)
+        self._values = category_values(declared)
+        self._index = NameIndex(self._values)
 
     def __call__(self, cell: object) -> float:
         if type(cell) is str and cell in self._values:
@@ -85,7 +84,26 @@ class CategoryReader:
             return self._values[name]
         if not text.strip():
             return math.nan
-        raise UnknownCategory(f"{text[:80]!r} is not a declared category{self._index.hint(text)}")
+        hint = NameIndex(self.declared.categories + self.declared.missing).hint(text)
+        raise UnknownCategory(f"{text[:80]!r} is not a declared category{hint}")
+
+
+def category_values(declared: CategoricalInput) -> dict[str, float]:
+    """Each name that an input takes, with its category's position, or NaN if it is a missing code.
+
+    Scalers and databases turn booleans into 1 and 0, so either spelling finds the other.
+
+    >>> category_values(CategoricalInput("smokes", ("False", "True"), ("refused",)))
+    {'False': 0.0, 'True': 1.0, 'refused': nan, '0': 0.0, '1': 1.0}
+    """
+    values = {name: float(position) for position, name in enumerate(declared.categories)}
+    values |= dict.fromkeys(declared.missing, math.nan)
+    index, only_bits = NameIndex(values), set(map(loose_key, declared.categories)) <= {0, 1}
+    twins = {"0": "False", "1": "True"} if only_bits else {"False": "0", "True": "1"}
+    for own, other in twins.items():
+        if (name := index.find(own)) is not None and not index.matches(other):
+            values[other] = values[name]
+    return values
 
 
 def reader_for(declared: Input) -> NumberReader | CategoryReader:

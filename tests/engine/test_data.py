@@ -105,6 +105,19 @@ def test_one_inputs_column_does_not_stand_in_for_another():
         rules.degrees({"x": 1})
 
 
+@pytest.mark.parametrize("declared", ["True, False", "true, false, unsure", "1, 0"])
+@pytest.mark.parametrize("dtype", [bool, int, float, str])
+def test_booleans_and_their_numbers_fit_the_same_categories(declared, dtype):
+    yes = declared.partition(",")[0]
+    rules = granular.parse(f"input x: {declared}\noutput y: a\nif x is {yes} then a")
+    assert rules.degrees(pd.DataFrame({"x": [True, False]}).astype(dtype)).a.tolist() == [1, 0]
+
+
+def test_a_boolean_is_not_one_of_several_grades():
+    with pytest.raises(granular.DataError, match="'True' is not a declared category"):
+        RULES.degrees({"dose": 1, "grade": True})
+
+
 def test_a_list_of_dicts_is_a_table_even_if_it_is_empty():
     row = {"dose": 25, "grade": 2}
     two = RULES.classify([row, row])

@@ -109,7 +109,8 @@ def test_booleans_serve_as_categories(database, categories):
         f"input x: {categories}\noutput y: a, b\nif x is true then a\notherwise b"
     )
     database.agrees(rules, pd.DataFrame({"x": [True, False, None]}), types={"x": "BOOLEAN"})
-    assert database.classify(rules, pd.DataFrame({"x": ["1"]})).status.tolist() == ["invalid"]
+    database.agrees(rules, pd.DataFrame({"x": [1, 0, None]}))
+    assert database.classify(rules, pd.DataFrame({"x": ["2"]})).status.tolist() == ["invalid"]
 
 
 def test_floats_and_decimals_are_read_as_the_engine_reads_them(database):

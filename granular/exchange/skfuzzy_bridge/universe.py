@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from granular.engine.blocks import Floats
 from granular.exchange.polylines import beside, points_of
 from granular.exchange.sampling import as_rules, landmarks
 from granular.model.shapes import Shape
 
-Floats: TypeAlias = NDArray[np.float64]
 Curve: TypeAlias = tuple[Shape, tuple[str, ...]]  # with its hedges
 
 TOLERANCE = 2e-7

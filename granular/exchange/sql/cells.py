@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections import Counter
 from collections.abc import Iterable
@@ -10,9 +11,9 @@ from typing import NamedTuple
 
 from granular.exchange.sql.dialects import Dialect
 from granular.exchange.sql.steps import Sql, Steps
-from granular.model.names import NameIndex, loose_key
+from granular.model.names import loose_key
 from granular.model.statements import CategoricalInput, Input, NumericInput
-from granular.model.values import MISSING_MARKERS
+from granular.model.values import MISSING_MARKERS, category_values
 
 _BLANK, _UNDECLARED = -1, -2
 
@@ -55,10 +56,8 @@ def _number(steps: Steps, cell: str, declared: NumericInput) -> Cell:
 
 def _position(dialect: Dialect, cell: str, declared: CategoricalInput) -> str:
     """An exact match, or else the only one but for case and outer spaces, or by numeric value."""
-    names = (*declared.categories, *declared.missing)
-    codes = dict.fromkeys(declared.missing, _BLANK) | {
-        name: position for position, name in enumerate(declared.categories)
-    }
+    names = category_values(declared)
+    codes = {name: _BLANK if math.isnan(value) else int(value) for name, value in names.items()}
     fits = Counter(map(loose_key, names))
     text = dialect.as_text(cell)
     alone = {name: loose_key(name) for name in names if fits[loose_key(name)] == 1}
@@ -66,11 +65,7 @@ def _position(dialect: Dialect, cell: str, declared: CategoricalInput) -> str:
     # A longer number, such as an identifier, might share its float with another.
     by_value = [(dialect.number(n), codes[name]) for n, name in numbers if abs(n) < 2**53]
     by_letters = {"": _BLANK} | {name.strip().lower(): codes[name] for name in alone}
-    found = str(_UNDECLARED)
-    if truth := dialect.as_truth(cell):
-        truths = enumerate(map(NameIndex(names).find, ("False", "True")))
-        found = _look_up(truth, ((str(bit), codes[name]) for bit, name in truths if name), found)
-    found = _look_up(dialect.text_as_number(text), by_value, found)
+    found = _look_up(dialect.text_as_number(text), by_value, str(_UNDECLARED))
     loosely = ((dialect.text(name), code) for name, code in by_letters.items())
     found = _look_up(dialect.folded(text), loosely, found)
     found = _look_up(text, ((dialect.text(name), codes[name]) for name in names), found)

@@ -53,10 +53,6 @@ class Dialect:
     def is_nan(self, cell: str) -> str | None:
         return None
 
-    def as_truth(self, cell: str) -> str | None:
-        """1 or 0 for a boolean, in a database where its text is not 'true' or 'false'."""
-        return None
-
     def folded(self, text: str) -> str:
         """Text without its case and outer spaces."""
         return f"lower(trim({text}, {self.spaces}))"
@@ -134,9 +130,6 @@ class SQLite(Dialect):
     def as_number(self, cell: str) -> str:
         # A cast takes any text for a number, but a comparison with one only a well-formed number.
         return f"CASE WHEN CAST({cell} AS NUMERIC) = {cell} THEN CAST({cell} AS REAL) END"
-
-    def as_truth(self, cell: str) -> str:
-        return f"CASE WHEN typeof({cell}) = 'integer' THEN {cell} END"
 
 
 _DIALECTS = {each.name: each for each in (DuckDB(), PostgreSQL(), SQLite())}
