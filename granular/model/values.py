@@ -49,6 +49,13 @@ class NumberReader:
         allowed = range_text(self.declared.low, self.declared.high)
         raise InvalidValue(f"{number_text(number)} is outside the declared range {allowed}")
 
+    def allows(self, cell: object) -> bool:
+        try:
+            self(cell)
+        except InvalidValue:
+            return False
+        return True
+
     def _number(self, cell: object) -> float:
         if isinstance(cell, str):
             if loose_key(cell) in self._word_codes:
@@ -77,15 +84,23 @@ class CategoryReader:
     def __call__(self, cell: object) -> float:
         if type(cell) is str and cell in self._values:
             return self._values[cell]
+        if (value := self._find(cell)) is not None:
+            return value
+        text = cell_text(cell)
+        hint = NameIndex(self.declared.categories + self.declared.missing).hint(text)
+        raise UnknownCategory(f"{text[:80]!r} is not a declared category{hint}")
+
+    def allows(self, cell: object) -> bool:
+        """Far quicker than a refusal, which looks for the nearest name."""
+        return self._find(cell) is not None
+
+    def _find(self, cell: object) -> float | None:
         if is_missing(cell):
             return math.nan
         text = cell_text(cell)
         if (name := self._index.find(text)) is not None:
             return self._values[name]
-        if not text.strip():
-            return math.nan
-        hint = NameIndex(self.declared.categories + self.declared.missing).hint(text)
-        raise UnknownCategory(f"{text[:80]!r} is not a declared category{hint}")
+        return None if text.strip() else math.nan
 
 
 def category_values(declared: CategoricalInput) -> dict[str, float]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,61 +12,74 @@ import pandas as pd
 
 from granular.model.model import Model
 from granular.model.names import NameIndex, count
-from granular.model.statements import Input
+from granular.model.statements import Input, NumericInput
 from granular.model.values import InvalidValue, finite_range, reader_for
+from granular.tables.cells import Mask
 
 MOST_ROWS = 5
-_MOST_CAUSES = 8  # of a column
+_MOST_VALUES = 8  # of a column
+
+
+@dataclass
+class _WrongValue:
+    cause: str
+    total: int = 0
+    first_rows: list[int] = field(default_factory=list)
 
 
 class InvalidCells:
     """Takes a table whole or a chunk at a time. Its memory does not grow with the rows."""
 
     def __init__(self, *models: Model) -> None:
-        self._inputs: dict[str, set[Input]] = {}
+        self._inputs: dict[str, list[Input]] = {}
         for model in models:
             for name, declared in model.used_inputs.items():
-                self._inputs.setdefault(name, set()).add(declared)
+                self._inputs.setdefault(name, []).append(declared)
         self.counts = Counter[str]()  # by column
-        self._causes: dict[str, Counter[str]] = {}
-        self._first_rows: dict[tuple[str, str], list[int]] = {}
+        self._named: dict[str, dict[object, _WrongValue]] = {}
 
     def add(self, frame: pd.DataFrame) -> None:
         columns = NameIndex(frame.columns)
         for name, inputs in self._inputs.items():
             if (column := columns.find(name)) is not None:
-                self._add_column(column, frame[column], inputs)
+                cells = frame[column]
+                refused = np.any([_refused(cells, each) for each in inputs], axis=0)
+                if refused.any():
+                    self._add_column(column, cells[refused], inputs)
 
-    def _add_column(self, column: str, cells: pd.Series[Any], inputs: set[Input]) -> None:
-        if cells.dtype.kind == "f":  # only a number outside a range needs a closer look
-            values, ranges = cells.to_numpy(), map(finite_range, inputs)
-            outside = np.any([(values < low) | (values > high) for low, high in ranges], axis=0)
-            if not outside.any():
-                return
-            cells = cells[outside]
-        codes, distinct = cells.array.factorize()
-        repeats = np.bincount(codes[codes >= 0]).tolist()
-        readers = list(map(reader_for, inputs))
-        for code, cell in enumerate(distinct.tolist()):
-            try:
-                for reader in readers:
-                    reader(cell)
-            except InvalidValue as error:
-                self.counts[column] += repeats[code]
-                causes = self._causes.setdefault(column, Counter())
-                if error.cause in causes or len(causes) < _MOST_CAUSES:
-                    causes[error.cause] += repeats[code]
-                    rows = self._first_rows.setdefault((column, error.cause), [])
-                    rows += cells.index[codes == code][: MOST_ROWS - len(rows)].tolist()
+    def _add_column(self, column: str, wrong: pd.Series[Any], inputs: list[Input]) -> None:
+        """Only the first few values are put into words, which is slow."""
+        self.counts[column] += len(wrong)
+        named = self._named.setdefault(column, {})
+        for cell in wrong.drop_duplicates().iloc[:_MOST_VALUES].tolist():
+            if cell not in named and len(named) < _MOST_VALUES:
+                try:
+                    for declared in inputs:
+                        reader_for(declared)(cell)
+                except InvalidValue as error:
+                    named[cell] = _WrongValue(error.cause)
+        for cell, value in named.items():
+            rows = wrong.index[wrong == cell]
+            value.total += len(rows)
+            value.first_rows += rows[: MOST_ROWS - len(value.first_rows)].tolist()
 
     def lines(self) -> Iterable[str]:
         """Each wrong value with its place, a column after another."""
-        for column, causes in self._causes.items():
-            for cause, total in causes.items():
-                rows = rows_text(self._first_rows[column, cause], total)
-                yield f"{rows}, column {column!r}: {cause}"
-            if others := self.counts[column] - causes.total():
+        for column, named in self._named.items():
+            for each in named.values():
+                yield f"{rows_text(each.first_rows, each.total)}, column {column!r}: {each.cause}"
+            if others := self.counts[column] - sum(each.total for each in named.values()):
                 yield f"and {count(others, 'more cell')} in column {column!r}"
+
+
+def _refused(cells: pd.Series[Any], declared: Input) -> Mask:
+    if cells.dtype.kind == "f" and isinstance(declared, NumericInput):
+        values, (low, high) = cells.to_numpy(), finite_range(declared)
+        is_code = np.isin(values, list(declared.number_codes))
+        return np.asarray(((values < low) | (values > high)) & ~is_code)
+    codes, distinct = cells.array.factorize()
+    allowed = map(reader_for(declared).allows, distinct.tolist())
+    return np.asarray(~np.array([*allowed, True])[codes])  # a missing cell has the code -1
 
 
 def rows_text(first: Sequence[int], total: int) -> str:
