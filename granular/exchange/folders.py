@@ -6,11 +6,14 @@ import os
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from threading import Event
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -24,6 +27,9 @@ from granular.tables import ReadOptions, declared_types, extend_table
 from granular.tables.headings import names_beside
 from granular.tables.invalid import InvalidCells
 from granular.tables.writing import Report
+
+# The statuses of each output, and the invalid cells of each column.
+Counts: TypeAlias = tuple[dict[str, Counter[str]], Counter[str]]
 
 _MOST_FILES_AT_ONCE = 4  # each holds a chunk in memory
 
@@ -61,9 +67,8 @@ def classify_folder(
             (draft / part.within).parent.mkdir(parents=True, exist_ok=True)
         # Most of the time goes into writing Parquet, so threads share out files and not rows.
         work = partial(_classify_part, replace(scorer, n_jobs=1), draft, taken, reading)
-        threads = min(thread_count(scorer.n_jobs), _MOST_FILES_AT_ONCE)
         for counts, invalid in (
-            in_threads(work, parts, threads)
+            _side_by_side(work, parts, scorer.n_jobs)
             if scheduler is None
             else run_on_cluster(scheduler, work, parts)
         ):
@@ -77,6 +82,25 @@ def classify_folder(
             join_parts(parts, draft, output, report)
     names = [path.name for path in others]
     return [f"what is not Parquet: {listing(names)}"] if names else []
+
+
+def _side_by_side(
+    work: Callable[..., Counts], parts: list[Part], n_jobs: int | None
+) -> list[Counts]:
+    """Ctrl-C reaches only the main thread, so it tells the others to give up their files."""
+    stop = Event()
+
+    def until_stopped(part: Part) -> Counts:
+        try:
+            return work(part, stop)
+        except (KeyboardInterrupt, SystemExit):
+            stop.set()
+            raise
+
+    try:
+        return in_threads(until_stopped, parts, min(thread_count(n_jobs), _MOST_FILES_AT_ONCE))
+    finally:
+        stop.set()  # if it came while this thread was waiting for them
 
 
 def _check_target(target: Path, source: Path, to_folder: bool) -> None:
@@ -102,13 +126,19 @@ def _draft(target: Path | None) -> Iterator[Path]:
 
 
 def _classify_part(
-    scorer: Scorer, draft: Path, taken: list[str], reading: ReadOptions, part: Part
-) -> tuple[dict[str, Counter[str]], Counter[str]]:
-    """The statuses of each output, and the invalid cells of each column."""
+    scorer: Scorer,
+    draft: Path,
+    taken: list[str],
+    reading: ReadOptions,
+    part: Part,
+    stop: Event | None = None,
+) -> Counts:
     scorer, model = replace(scorer), scorer.rules.model  # with counts of its own
     invalid = InvalidCells(model)
 
     def classify(frame: pd.DataFrame) -> pd.DataFrame:
+        if stop is not None and stop.is_set():
+            raise CancelledError
         results = scorer(frame := frame.assign(**part.keys))
         if scorer.guess or scorer.invalid != "error":
             invalid.add(frame)

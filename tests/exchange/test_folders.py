@@ -109,3 +109,22 @@ def test_files_are_classified_side_by_side_and_their_invalid_cells_counted(predi
     options = {"scheduler": None, "report": None, "reading": {}, "invalid_counts": invalid}
     folders.classify_folder("in", scorer, "out", **options)
     assert invalid == {"income": 2, "job": 1} and scorer.counts["risk"].total() == 3
+
+
+def test_ctrl_c_does_not_wait_for_the_files_of_other_threads(predict, monkeypatch):
+    for name in "01":
+        write(f"in/{name}.parquet", income=[1.0], job=["paid"])
+    both, chunks, before = threading.Barrier(2, timeout=30), [], everything()
+
+    def long_file(path, classify, *_, **__):
+        both.wait()
+        if threading.current_thread() is threading.main_thread():
+            raise KeyboardInterrupt
+        for _ in range(1000):
+            chunks.append(classify(pd.read_parquet(path)))
+
+    monkeypatch.setattr(folders, "extend_table", long_file)
+    scorer = Scorer(granular.parse(RULES), n_jobs=2)
+    with pytest.raises(KeyboardInterrupt):
+        folders.classify_folder("in", scorer, "out", scheduler=None, report=None, reading={})
+    assert len(chunks) < 1000 and everything() == before
