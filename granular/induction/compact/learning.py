@@ -16,6 +16,7 @@ from granular.induction.compact.objective import Objective
 from granular.induction.compact.ruleset import RuleSet
 from granular.induction.compact.sample import Sample, blurred, counted, merged, thinned
 from granular.induction.compact.search import search
+from granular.induction.compact.shortlist import shortlist
 from granular.induction.compact.space import build_space, noise_costs
 from granular.induction.compact.terms import learn_terms
 from granular.induction.compact.writing import write_rules
@@ -49,14 +50,16 @@ def learn(training: TrainingSet, settings: Settings, progress: Progress) -> list
     sample = merged(columns, training)
     if not model.rules:  # whose degrees are known only for the real rows
         sample = blurred(sample, columns, output.any_of, rng)
-    space, parts = build_space(columns, sample)
+    offered, kept = columns, shortlist(columns, sample)
+    columns, sample = [offered[k] for k in kept], replace(sample, values=sample.values[kept])
+    space, parts = build_space(columns, sample, len(offered))
     precedence = _precedence(model, output)
     objective = _objective(model, training, sample, precedence)
     budget = budget_for(
         sample, thinning, settings.penalty, settings.max_rules, settings.max_conditions
     )
     found = RuleSet(
-        sample, space, [part.scale for part in parts], noise_costs(columns), objective, budget
+        sample, space, [part.scale for part in parts], noise_costs(offered)[kept], objective, budget
     )
 
     universal = [target for target, own in training.truth.items() if own.all()]

@@ -44,7 +44,10 @@ class Binned(NamedTuple):
     test_cost: float = 0.0
 
 
-def build_space(columns: Sequence[Column], sample: Sample) -> tuple[Space, list[Binned]]:
+def build_space(
+    columns: Sequence[Column], sample: Sample, offered: int
+) -> tuple[Space, list[Binned]]:
+    """`offered` is how many columns these were picked from."""
     shares = balanced(sample.members, sample.weights)  # so that a rare class has bins of its own
     parts = [
         _binned(column.kind, values, shares, sample)
@@ -68,7 +71,7 @@ def build_space(columns: Sequence[Column], sample: Sample) -> tuple[Space, list[
         first_ramp=np.cumsum([0, *(len(part.centres) for part in parts)]),
         named=np.array([len(part.named) for part in parts], dtype=np.int64),
         test_costs=np.array([part.test_cost for part in parts]),
-        column_cost=math.log(max(1, len(parts))) / 2,  # halved, since columns tend to be alike
+        column_cost=math.log(max(1, offered)) / 2,  # halved, since columns tend to be alike
         reading_cost=0.0,
         centres=centres,
         spreads=spreads,

@@ -31,7 +31,8 @@ def space(rng):
     values[rng.random(values.shape) < 0.1] = np.nan
     columns = [Column("x", kind, own) for kind, own in zip(Kind, values, strict=True)]
     ones = np.ones(ROWS)
-    return build_space(columns, Sample(np.arange(ROWS), values, ones[None] > 0, ones, ones))[0]
+    sample = Sample(np.arange(ROWS), values, ones[None] > 0, ones, ones)
+    return build_space(columns, sample, len(columns))[0]
 
 
 @pytest.fixture
