@@ -1,3 +1,4 @@
+import os
 import tomllib
 from pathlib import Path
 
@@ -13,6 +14,16 @@ def test_every_subpackage_is_shipped():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     found = {".".join(path.relative_to(ROOT).parts[:-1]) for path in ROOT.glob("granular/**/*.py")}
     assert set(listed) == found | {"granular.examples", "granular.grammar"}
+
+
+@pytest.mark.skipif("NUMBA_CACHE_DIR" in os.environ, reason="the user's choice comes first")
+def test_machine_code_is_kept_outside_the_package_where_it_cannot_outlast_it():
+    import numba
+
+    from granular.engine import compiled
+
+    assert not Path(compiled.choose.stats.cache_path).is_relative_to(ROOT / "granular")
+    assert not numba.config.CACHE_DIR
 
 
 def test_every_public_name_loads():
