@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from granular.engine.primitives import Matrix, Vector
+from granular.model.statements import NOT_OK
 
-STATUSES = ("ok", "tie", "no-match", "undecided")
+STATUSES = ("ok", *NOT_OK)
 OK, TIE, NO_MATCH, UNDECIDED = range(4)
 HIGHEST, FIRST, EVERY = range(3)  # how an output chooses: by degree, by `decide`, by `any of`
 CHOSEN, OPEN = 1, 2  # a class is open if its unknown degree is why the row is undecided

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -11,7 +11,7 @@ from granular.errors import DataError, GranularError
 from granular.model.model import Model
 from granular.model.names import NameIndex, cell_text, listing, loose_key
 from granular.model.statements import NumericInput
-from granular.model.values import InvalidValue, UnknownCategory, reader_for
+from granular.model.values import CategoryReader, InvalidValue, NumberReader, reader_for
 
 Invalid: TypeAlias = Literal["error", "missing"]
 
@@ -27,13 +27,9 @@ class Leniency:
         if self.invalid not in ("error", "missing"):
             raise GranularError(f"invalid must be 'error' or 'missing', not {self.invalid!r}")
 
-    def read(self, reader: Callable[[object], float], cell: object) -> float:
-        try:
-            return reader(cell)
-        except InvalidValue as error:
-            if self.invalid == "missing" or (self.guess and isinstance(error, UnknownCategory)):
-                return math.nan
-            raise
+    def read(self, reader: NumberReader | CategoryReader, cell: object) -> float:
+        excused = self.invalid == "missing" or (self.guess and isinstance(reader, CategoryReader))
+        return math.nan if excused and not reader.allows(cell) else reader(cell)
 
 
 STRICT = Leniency()
@@ -83,10 +79,9 @@ class RowReader:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._names = list(model.used_inputs)
-        # Calling the bound method is quicker than calling the object.
-        self._readers = [reader_for(each).__call__ for each in model.used_inputs.values()]
+        self._readers = [reader_for(declared) for declared in model.used_inputs.values()]
         self._restricted = [
-            position
+            (position, self._readers[position].__call__)  # quicker than calling the object
             for position, declared in enumerate(model.used_inputs.values())
             if declared != NumericInput(declared.name)
         ]
@@ -117,8 +112,8 @@ class RowReader:
         """A short cut for the usual row: exact names, and every value present and valid."""
         try:
             values = list(map(row.__getitem__, self._names))
-            for position in self._restricted:
-                values[position] = self._readers[position](values[position])
+            for position, read in self._restricted:
+                values[position] = read(values[position])
             total = math.fsum(values)
         except (KeyError, TypeError, ValueError, OverflowError):
             return None

@@ -33,6 +33,8 @@ _SLIPS = {
     r"^LET .*(TIMES \^ TIMES|NAME \^ OPEN|\^ %)": _ARITHMETIC,
     r"^EXPECT .*(EQUALS|IS) <name> \^ (AND|NAME EQUALS)": "separate the values with commas",
     r"COMMA \^ (END|GIVES|THEN|WITH|CLOSE)": "remove the last comma",
+    r"^DECIDE .*\^ OTHERWISE": "in 'decide', the last resort follows 'else'",
+    r"GIVES( .*)? \^ NOT": "claim the chosen class, a degree as in 'good 0', or 'undecided'",
     r"^(?!DECIDE).*\^ ELSE": "'else' belongs to 'decide'; among rules, write 'otherwise CLASS'",
     r"THEN .*\^ NOT": "a rule cannot conclude against a class, "
     "so give that class a 'not' condition",

@@ -103,12 +103,16 @@ class Scope:
         self._note(token, owner, name)
         return name
 
+    def output(self, token: Token) -> str:
+        name = self._find(token, self._output_index, "unknown output", self._role(token))
+        self._note(token, name)
+        return name
+
     def target(self, node: Node) -> ClassRef:
         """The class or granule in `positive` or `mood is positive`."""
         first, *rest = node.children
         if rest:
-            output = self._find(first, self._output_index, "unknown output", self._role(first))
-            self._note(first, output)
+            output = self.output(first)
             return ClassRef(output, self.member(output, rest[1]))
         hint = self._role(first) if self.outputs else "; declare it, as in 'output result: yes, no'"
         name = self._find(first, self.index(None), "unknown class", hint)

@@ -8,11 +8,12 @@ from granular.language.conditions import ConditionReader
 from granular.language.declarations import read_expression
 from granular.language.grammar import Node
 from granular.language.scope import Scope, Unresolved
-from granular.language.tokens import Token, first_token, is_number
+from granular.language.tokens import Token, first_token, is_number, spell
 from granular.model.conditions import Always, ClassRef, Condition, Otherwise
 from granular.model.names import NameIndex
 from granular.model.statements import (
     DEFAULT_LEVEL,
+    NOT_OK,
     OPERATORS,
     CategoricalInput,
     Claim,
@@ -27,6 +28,7 @@ from granular.model.statements import (
     Output,
     Rule,
     Statement,
+    StatusClaim,
 )
 from granular.model.values import InvalidValue, reader_for
 
@@ -165,8 +167,10 @@ class StatementReader:
         numeric = isinstance(variable, NumericInput) and is_number(token.name)
         return variable.name, float(token.name) if numeric else token.name
 
-    def _claim(self, node: Node, degree: Token | None) -> Claim:
+    def _claim(self, node: Node, degree: Token | None) -> Claim | StatusClaim:
         first, *rest = node.children
+        if degree is None and (status := self._status_claim(node)):
+            return status
         if rest and rest[1].type == "NUMBER" and not self.scope.declares(first.name):
             raise self.scope.fail(rest[0], "a degree follows its class directly, as in 'good 0.5'")
         target = self.scope.target(node)
@@ -176,6 +180,19 @@ class StatementReader:
         if not 0 <= float(degree.text) <= 1 or len(degree.text.lower().partition("e")[2]) > 4:
             raise self.scope.fail(degree, f"a degree lies between 0 and 1, unlike {degree.text}")
         return Claim(target, degree.text)
+
+    def _status_claim(self, node: Node) -> StatusClaim | None:
+        """As in `undecided` or `mood is undecided`, unless a class has that name."""
+        first, last = node.children[0], node.children[-1]
+        status, outputs = last.name.lower(), list(self.scope.outputs)
+        if status not in NOT_OK or not outputs:
+            return None
+        output = None if first is last else self.scope.output(first)
+        if self.scope.index(output).matches(last.name):
+            return None
+        if output is None and outputs[1:]:
+            raise self.scope.fail(last, f"name the output, as in '{spell(outputs[0])} is {status}'")
+        return StatusClaim(output or outputs[0], status)
 
     def _operator(self, node: Node, layout: Layout) -> Operator:
         word, token = first_token(node), node.children[2]

@@ -22,6 +22,7 @@ from granular.model.model import Model
 from granular.model.names import number_text
 from granular.model.statements import (
     CategoricalInput,
+    Claim,
     Decide,
     Exclusive,
     Expect,
@@ -34,6 +35,7 @@ from granular.model.statements import (
     Output,
     Rule,
     Statement,
+    StatusClaim,
     Term,
 )
 from granular.model.values import range_text
@@ -185,8 +187,11 @@ def _rule_text(rule: Rule, model: Model) -> str:
 
 def _expect_text(expect: Expect, model: Model) -> str:
     values = _COMMA.join(f"{spell(name)} = {value_text(value)}" for name, value in expect.values)
-    claims = _COMMA.join(
-        f"{target_text(claim.target, model)} {claim.degree or ''}".rstrip()
-        for claim in expect.claims
-    )
+    claims = _COMMA.join(_claim_text(claim, model) for claim in expect.claims)
     return f"{f'expect {values}'.rstrip()}{_GAP}gives {claims}"
+
+
+def _claim_text(claim: Claim | StatusClaim, model: Model) -> str:
+    if isinstance(claim, StatusClaim):
+        return f"{spell(claim.output)} is " * (len(model.outputs) > 1) + claim.status
+    return f"{target_text(claim.target, model)} {claim.degree or ''}".rstrip()

@@ -10,6 +10,7 @@ from granular.model.conditions import ClassRef, Condition
 from granular.model.expressions import Expression
 from granular.model.shapes import Shape
 
+NOT_OK = ("tie", "no-match", "undecided")  # the other statuses
 DEFAULT_LEVEL = 0.5
 OPERATORS = {  # the first of each is the default
     "and": ("min", "product", "lukasiewicz"),
@@ -125,9 +126,17 @@ class Claim:
 
 
 @dataclass(frozen=True, slots=True)
+class StatusClaim:
+    """An `expect` line's claim that an output gets no single answer."""
+
+    output: str
+    status: str  # one of NOT_OK
+
+
+@dataclass(frozen=True, slots=True)
 class Expect(Statement):
     values: tuple[tuple[str, float | str | None], ...]  # None is missing
-    claims: tuple[Claim, ...]
+    claims: tuple[Claim | StatusClaim, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -135,6 +135,8 @@ def test_chains_that_cannot_work(rules, message):
         ("1. if age > 1 then good", "a label ends in ':'"),
         ("if age / 2 > 1 then good", "arithmetic goes in a let"),
         ("if job is paid, age > 1 then good", "join conditions with 'and'"),
+        ("decide good, otherwise bad", "follows 'else'"),
+        ("expect age = 1 gives not good", "or 'undecided'"),
         ("if age == 1 then good", "write '=' once"),
         ("if age => 1 then good", "write '>='"),
         ("if age <> 1 then good", "write 'is not'"),
