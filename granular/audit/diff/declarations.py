@@ -55,9 +55,10 @@ def retyped_inputs(old: Model, new: Model) -> list[str]:
 
 def changed_inputs(old: Model, new: Model) -> Iterator[tuple[str, Row]]:
     """A sentence for each input that both read and accept differently, and a value to show it."""
+    space = Space([old])
     for name, one, other in _shared(old, new):
         if isinstance(one, NumericInput) and isinstance(other, NumericInput):
-            values: list[Value] = list(_numbers_apart(one, other, Space([old])))
+            values: list[Value] = list(_numbers_apart(one, other, space))
         elif isinstance(one, CategoricalInput) and isinstance(other, CategoricalInput):
             values = [*sorted(set(one.categories) ^ set(other.categories))]
         else:
