@@ -49,10 +49,15 @@ def class_scores(
             | share(hits, hits + false_alarms).columns("precision")
             | share(hits, hits + misses).columns("recall")
             | share(rest, rest + false_alarms).columns("specificity")
-            | auc(degree, own).columns("auc")
+            | _ranking(degree, own).columns("auc")
             | {"f1": ratio(2 * hits, 2 * hits + false_alarms + misses)}
         )
     return pd.DataFrame(table, index=pd.Index(names, name="class"))
+
+
+def _ranking(degrees: Floats, members: Marks) -> Estimate:
+    """A degree that never varies, as that of an `else` class with no rules, has no AUC."""
+    return auc(degrees, members) if np.ptp(degrees) else share(0, 0)
 
 
 def _tally(chosen: Marks, members: Marks) -> tuple[int, int, int, int]:
@@ -64,7 +69,7 @@ def confusion(
     classes: Sequence[str], chosen: Marks, status: NDArray[np.int8], truth: TrueLabels
 ) -> pd.DataFrame:
     """True label by answer. Rows without one class go under their status, in brackets."""
-    answer = np.where(chosen.any(axis=0), chosen.argmax(axis=0), len(classes) + status)
+    answer = np.where(chosen.any(axis=0), chosen.argmax(axis=0), len(classes) + status.astype(int))
     headings = [*classes, *(f"({name})" for name in STATUSES)]
     labels = [*truth.members, *truth.unknown.values()]
     counts = np.array([np.bincount(answer[rows], minlength=len(headings)) for rows in labels])
