@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from granular.cli.output import print_note
 from granular.errors import GranularError
@@ -16,7 +16,7 @@ _UNKNOWN = ("", "?", "missing")
 def read_assignments(model: Model, words: Iterable[str]) -> dict[str, str | None]:
     """Values by declared input name. `age=`, `age=?` and `age=missing` give None."""
     values: dict[str, str | None] = {}
-    for word in words:
+    for word in _rejoined(model, list(words)):
         name, value = _split(model, word)
         if name in values:
             raise GranularError(f"{name!r} is given twice")
@@ -26,6 +26,24 @@ def read_assignments(model: Model, words: Iterable[str]) -> dict[str, str | None
         ).matches(value)
         values[name] = None if value.strip().lower() in _UNKNOWN and not is_category else value
     return values
+
+
+def _rejoined(model: Model, words: list[str]) -> Iterator[str]:
+    """The words, with those of a name or a category that has spaces put together again."""
+    while words:
+        middle = next((n for n, word in enumerate(words) if "=" in word), 0)
+        name = " ".join(words[: middle + 1]).partition("=")[0]
+        find = model.input_index.find
+        if not find(name) and find(words[middle].partition("=")[0]):
+            middle = 0  # a stray word, and no part of a misspelt name
+        end, declared = middle + 1, model.inputs.get(find(name) or "")
+        if isinstance(declared, CategoricalInput):
+            known = NameIndex(declared.categories + declared.missing)
+            for longer in range(end + 1, len(words) + 1):
+                if known.matches(" ".join(words[:longer]).partition("=")[2]):
+                    end = longer
+        yield " ".join(words[:end])
+        words = words[end:]
 
 
 def _split(model: Model, word: str) -> tuple[str, str]:

@@ -19,6 +19,7 @@ from granular import __version__
 from granular.cli import commands
 from granular.cli.output import BAD_INPUT, print_error
 from granular.errors import GranularError
+from granular.tables.options import options_as_flags
 
 _SIGNALLED = 128  # shells report a signal as this plus its number
 _BROKEN_PIPE = 13
@@ -50,7 +51,8 @@ class _Commands(click.RichGroup):
 
     def invoke(self, ctx: Context) -> Any:
         try:
-            result = super().invoke(ctx)
+            with options_as_flags():
+                result = super().invoke(ctx)
             sys.stdout.flush()
         except KeyboardInterrupt:
             ctx.exit(_SIGNALLED + signal.SIGINT)

@@ -9,7 +9,7 @@ from typing import Any
 import rich_click as click
 
 from granular.cli.options import together
-from granular.tables.options import ReadOptions, options_as_flags
+from granular.tables.options import ReadOptions
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
@@ -48,7 +48,6 @@ def table_options(command: Callable[..., Any]) -> Any:
     def with_reading(**options: Any) -> Any:
         reading = reading_among(options)
         others = {name: value for name, value in options.items() if name not in reading}
-        with options_as_flags():
-            return command(reading=reading, **others)
+        return command(reading=reading, **others)
 
     return _OPTIONS(with_reading)

@@ -347,3 +347,42 @@ def test_check_and_diff_take_their_flags(session):
     assert piped("input spare\nsave\ncheck --all").exit_code == 0
     assert piped("check --strict").exit_code == 1
     assert piped("diff satisfaction.rules --all\ndiff --all").exit_code == 0
+
+
+def test_the_current_row_gives_a_value_to_each_new_input(say):
+    Path("t.csv").write_text("age,hours,Pay,grade\n30,47,900,007\n")
+    Path("b.rules").write_text("input grade: 007, 7\noutput y: a\nif grade is 007 then a\n")
+    shown = say("table t.csv", "row 2", "age=31", "input pay", "if pay > 500 then negative")
+    assert "age = 31, hours = 47, pay = 900 mood: negative" in shown
+    assert "grade = 007 y: a" in say("load! b.rules")
+    assert "age = 30, hours = 47" in say("load satisfaction.rules")
+
+
+def test_the_current_row_outlasts_learning_and_another_table(say):
+    say("load contact-lenses.rules", "table contact-lenses.csv", "row 5")
+    say("learn lenses --method prism --features age")
+    assert "lenses: hard" in say("learn! lenses --method prism")
+    Path("t.csv").write_text("x,y\n1,2\n")
+    assert "lenses: hard" in say("table t.csv", "degrees")
+
+
+def test_a_cell_that_new_rules_refuse_is_not_taken_for_missing(say, session):
+    Path("t.csv").write_text("age,hours,pay\n30,47,900\n")
+    say("table t.csv", "row 2", "input pay in 0..100")
+    assert "no answer: pay: 900 is outside" in say("if pay > 50 then negative")
+    assert "pay = 900" in say("input pay in 0..1000")
+
+
+def test_names_and_categories_with_spaces_need_no_quotes(say):
+    Path("b.rules").write_text(
+        'input "Net Pay"\ninput "Load factor"\ninput "Years in job"\n'
+        'input job: self, "self employed"\noutput y: a, b\n'
+        'if "Net Pay" > 99 or "Load factor" > 5 or "Years in job" > 9 or job is self then a\n'
+        "otherwise b\n"
+    )
+    shown = say("load b.rules", "Load factor=1", "Years in job = 2 job=self employed Net Pay=90")
+    assert "y: b" in shown and "= 90" in shown and "self employed" in shown
+    assert "did you mean 'Net Pay'" in say("Nett Pay=90")
+    assert "not '5'" in say("Net Pay=1,5 job=self")
+    fixed = say("why-not a --fixed job, Net Pay, Years in job")
+    assert fixed == say("why-not a --fixed 'job,Net Pay,Years in job'") and "error" not in fixed

@@ -37,7 +37,7 @@ def answer(session: Session, _line: Line | None = None) -> None:
 
 
 def clear(session: Session, _line: Line) -> None:
-    session.values.clear()
+    session.table_row, session.values = None, {}
     print_note("Every input is missing again.")
 
 

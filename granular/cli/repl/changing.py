@@ -71,8 +71,11 @@ def _show_change(session: Session, before: Document) -> None:
 def answer_again(session: Session) -> None:
     if forgotten := session.forget_invalid_values():
         print_note(f"Forgot {listing(forgotten)}, which these rules do not take.")
-    if session.values:
-        answer(session)
+    if session.values or (session.table_row and session.workspace.document.rules.model.inputs):
+        try:
+            answer(session)
+        except GranularError as error:  # the change itself has been made
+            print_note(f"The current row has no answer: {error}")
 
 
 def load(session: Session, line: Line) -> None:

@@ -27,6 +27,7 @@ from granular.errors import GranularError
 from granular.files import TABLE_SUFFIXES
 from granular.language.tokens import tokenize
 from granular.model.names import suggestion
+from granular.tables.options import options_as_flags
 
 
 class Command(NamedTuple):
@@ -91,7 +92,8 @@ VERBS = {*COMMANDS, *_ALIASES}
 def execute(session: Session, typed: str) -> bool:
     """Carry out one entry, and say whether that worked. A mistake is printed, and ends nothing."""
     try:
-        _dispatch(session, typed.strip())
+        with options_as_flags():
+            _dispatch(session, typed.strip())
     except BrokenPipeError:
         raise
     except (GranularError, OSError) as error:
@@ -116,11 +118,13 @@ def _dispatch(session: Session, typed: str) -> None:
         line = Line.of(without_comment(typed))
     verb = _ALIASES.get(line.verb, line.verb)
     is_label = verb not in TAKE_A_STATEMENT and starts_labelled_rule(tokens)  # as `Check age:` is
-    if verb in COMMANDS and not (is_label or line.rest.startswith("=")):
+    name, equals, _ = typed.partition("=")
+    is_input = equals and session.workspace.document.rules.model.input_index.find(name)
+    if verb in COMMANDS and not (is_label or is_input or line.rest.startswith("=")):
         if line.rest and not COMMANDS[verb].usage:
             raise GranularError(f"{verb} takes nothing such as {line.rest[:40]!r}")
         COMMANDS[verb].run(session, replace(line, verb=verb))
-    elif starts_statement(tokens):
+    elif starts_statement(tokens) and not (is_input and " " in name.strip()):
         changing.add(session, Line("add", False, typed))
     elif "=" in typed:
         asking.assign(session, without_comment(typed).removeprefix("query "))

@@ -70,7 +70,8 @@ class NameCompleter(Completer):
         if verb == "terms":
             return [spell(name) for name in (*model.inputs, *model.lets) if model.terms[name]]
         if verb in ("learn", "evaluate"):
-            return [spell(name) for name in self._session.table[1]] if self._session.table else []
+            table = self._session.table
+            return [spell(name) for name in table.columns] if table else []
         inputs = [f"{spell(name)}=" for name in model.inputs]
         return inputs if before else [*inputs, *COMMANDS, "if"]
 

@@ -59,7 +59,7 @@ class Call:
 
     def run_on_table(self, session: Session, **arguments: Any) -> Any:
         """Run with the open table, if there is one, read as it was when it was opened."""
-        for name, value in session.reading.items():
+        for name, value in session.table.reading.items() if session.table else ():
             if self.options[name] is None:
                 self.options[name] = value
         return self.run(data=session.data, **arguments)

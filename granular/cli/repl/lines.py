@@ -13,6 +13,7 @@ from granular.language.scanner import RULE_STARTS, STARTS, Passage, starts_label
 from granular.language.tokens import Token, tokenize
 
 TAKE_A_STATEMENT = ("add", "replace")
+_OPTION = re.compile("--?[A-Za-z]")
 _QUOTED_OR_COMMENT = re.compile(r"""("[^"]*"|'[^']*')|(?<![=\s])\s+#.*""")
 
 
@@ -35,12 +36,24 @@ class Line:
 
     @property
     def arguments(self) -> list[str]:
-        """The words for a command with options. A file's name and a list `a, b` are one each."""
+        """The words for a command with options. A file's name and a list `a, b` are one each.
+
+        So is an option's value, unless the command's own words may be yet to come.
+
+        >>> Line.of("why-not approve --fixed Age, Monthly Income --json").arguments
+        ['approve', '--fixed', 'Age,Monthly Income', '--json']
+        """
         if self.name == self.rest and is_file(self.path):
             return [self.rest]
         words: list[str] = []
         for word in self.words:
-            words.append(words.pop() + word if words and words[-1].endswith(",") else word)
+            is_option = [bool(_OPTION.match(each)) for each in (*words, word)]
+            if words and words[-1].endswith(","):
+                words[-1] += word
+            elif not is_option[0] and is_option[-3:] == [True, False, False]:
+                words[-1] += f" {word}"
+            else:
+                words.append(word)
         return words
 
     @property

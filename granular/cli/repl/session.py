@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
 
 from granular.cli.assignments import full_row
 from granular.cli.repl.document import Workspace
 from granular.cli.repl.lines import Line
+from granular.cli.repl.open_table import OpenTable, TableRow
 from granular.errors import GranularError
 from granular.model.values import InvalidValue, reader_for
 from granular.rulebase import RuleBase
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass
 class Session:
     workspace: Workspace = field(default_factory=Workspace)
-    values: dict[str, object] = field(default_factory=dict)
-    data: str | None = None  # the open table's path
-    reading: dict[str, Any] = field(default_factory=dict)  # the options that it was opened with
-    table: tuple[object, pd.DataFrame] | None = None  # with the column types that it was read for
+    table: OpenTable | None = None
+    table_row: TableRow | None = None  # which outlasts the opening of another table
+    values: dict[str, object] = field(default_factory=dict)  # typed, in place of that row's
     finished: bool = False
     # Kept for a script only: at a prompt, the user has seen these and moved on.
     failed_lines: list[int] = field(default_factory=list)
@@ -36,10 +32,17 @@ class Session:
 
     @property
     def row(self) -> dict[str, object]:
-        return full_row(self.rules.model, self.values)
+        """The table's cells are taken afresh, since the rules may have gained inputs."""
+        model = self.rules.model
+        cells = self.table_row.cells(model) if self.table_row else {}
+        return full_row(model, cells | self.values)
+
+    @property
+    def data(self) -> str | None:
+        return self.table.path if self.table else None
 
     def forget_invalid_values(self) -> list[str]:
-        """Drop the values that the rules, after a change, no longer take; returns their names."""
+        """Drop the typed values that the rules no longer take; returns their names."""
         inputs, forgotten = self.workspace.document.rules.model.inputs, []
         for name, value in list(self.values.items()):
             try:
@@ -49,10 +52,10 @@ class Session:
                 forgotten.append(name)
         return forgotten
 
-    def require_table(self) -> str:
-        if self.data is None:
+    def require_table(self) -> OpenTable:
+        if self.table is None:
             raise GranularError("there is no table yet; open one, as in 'table people.csv'")
-        return self.data
+        return self.table
 
     def require_saved(self, line: Line) -> None:
         if self.workspace.unsaved and not line.forced:
