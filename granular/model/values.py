@@ -11,7 +11,7 @@ from granular.errors import DataError
 from granular.model.names import DECIMAL, NameIndex, cell_text, loose_key, number_text
 from granular.model.statements import CategoricalInput, Input, NumericInput
 
-# These stand for a missing number. Among categories they are ordinary text.
+# These stand for a missing value, except in an input that has one as a category.
 MISSING_MARKERS = frozenset(
     {"", "?", ".", "-", "--", "–", "—", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null"}
 )
@@ -78,7 +78,7 @@ class CategoryReader:
 
     def __init__(self, declared: CategoricalInput) -> None:
         self.declared = declared
-        self._values = category_values(declared)
+        self._values = cell_values(declared)
         self._index = NameIndex(self._values)
 
     def __call__(self, cell: object) -> float:
@@ -119,6 +119,18 @@ def category_values(declared: CategoricalInput) -> dict[str, float]:
         if (name := index.find(own)) is not None and not index.matches(other):
             values[other] = values[name]
     return values
+
+
+def cell_values(declared: CategoricalInput) -> dict[str, float]:
+    """`category_values`, and NaN for each marker of a missing value that fits no declared name.
+
+    >>> values = cell_values(CategoricalInput("area", ("EU", "NA")))
+    >>> values["NA"], values["?"]
+    (1.0, nan)
+    """
+    values = category_values(declared)
+    index = NameIndex(values)
+    return values | {each: math.nan for each in sorted(MISSING_MARKERS) if not index.matches(each)}
 
 
 def reader_for(declared: Input) -> NumberReader | CategoryReader:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import string
 from collections import Counter
@@ -16,6 +17,8 @@ from numpy.typing import NDArray
 
 from granular.errors import DataError
 from granular.model.names import NameIndex
+from granular.model.statements import CategoricalInput
+from granular.model.values import cell_values
 from granular.tables.cells import (
     Chunk,
     Mask,
@@ -29,7 +32,7 @@ from granular.tables.cells import (
     tidy,
 )
 from granular.tables.invalid import MOST_ROWS
-from granular.tables.numbers import NumberParser, is_marker, may_hold_a_number
+from granular.tables.numbers import NumberParser, may_hold_a_number
 from granular.tables.options import option
 
 Column: TypeAlias = "NDArray[Any] | pd.api.extensions.ExtensionArray"
@@ -64,15 +67,18 @@ def _encoded(
 
 
 def _as_declared(texts: list[str | None], declared: Collection[str]) -> list[str | None]:
-    """Of cells that fit no declared value, read NA as missing, and respell as learning does."""
-    index = NameIndex(declared)
+    """Empty the cells that mean missing, and respell as learning does those that fit no value."""
+    values = cell_values(CategoricalInput("", tuple(declared)))
+    index = NameIndex(values)
     keys = Counter(map(spelling_key, declared))
     usual = {key: name for name in declared if keys[key := spelling_key(name)] == 1}
 
     def read(text: str | None) -> str | None:
-        if text is None or index.matches(text):
-            return text
-        return usual.get(spelling_key(text), None if is_marker(text) else text)
+        if text is None:
+            return None
+        if found := index.matches(text):
+            return None if math.isnan(values[found[0]]) else text
+        return usual.get(spelling_key(text), text)
 
     return list(map(read, texts))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain, count
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
@@ -28,13 +29,18 @@ def names_beside(theirs: Sequence[str], ours: Sequence[str]) -> list[str]:
 
     >>> names_beside(["Status", "age"], ["best", "status"])
     ['best', 'predicted status']
+    >>> names_beside(["Status", "best", "predicted status"], ["best", "status"])
+    ['predicted best (2)', 'predicted status (2)']
     """
     clashing = {name.casefold() for name in theirs}
-    taken, names = clashing | {name.casefold() for name in ours}, []
-    for name in ours:
-        if name.casefold() in clashing:
-            while name.casefold() in taken:
-                name = f"predicted {name}"
-            taken.add(name.casefold())
-        names.append(name)
-    return names
+    taken = clashing | {name.casefold() for name in ours}
+    changed = [name for name in ours if name.casefold() in clashing]
+    endings = chain([""], (f" ({number})" for number in count(2)))
+    ending = next(
+        e for e in endings if all(predicted(n + e).casefold() not in taken for n in changed)
+    )
+    return [predicted(name + ending) if name in changed else name for name in ours]
+
+
+def predicted(name: str) -> str:
+    return f"predicted {name}"

@@ -50,7 +50,8 @@ class Database:
         self.fill(frame, table, types)
         result = self.run(granular.to_sql(rules, table, self.dialect, **options))
         assert result.iloc[:, 0].tolist() == list(range(len(frame)))
-        return result.iloc[:, 1 + frame.shape[1] :]
+        ours = result.iloc[:, 1 + frame.shape[1] :]
+        return ours.rename(columns=lambda name: name.removeprefix("predicted "))
 
     def agrees(self, rules, frame, table="data", types=None, **options):
         found = self.classify(rules, frame, table, types, **options)

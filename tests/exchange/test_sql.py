@@ -10,6 +10,7 @@ from random_rules import random_rows, random_rules
 
 import granular
 from granular.language.tokens import quote
+from granular.tables import declared_types
 
 SEEDS = range(int(os.environ.get("GRANULAR_SEEDS", 25)))
 AWKWARD = [
@@ -127,7 +128,7 @@ def test_floats_and_decimals_are_read_as_the_engine_reads_them(database):
     [
         pd.DataFrame({"income": [1001, -2, math.inf, -math.inf], "job": "paid"}),
         pd.DataFrame({"income": ["12abc", "1_000", "0x10", "1,5", "inf", "true"], "job": "paid"}),
-        pd.DataFrame({"income": 500.0, "job": ["retired", " a", "2", "nan", "paid'"]}),
+        pd.DataFrame({"income": 500.0, "job": ["retired", " a", "2", "none", "paid'"]}),
     ],
 )
 def test_an_invalid_value_gives_no_answer(database, frame):
@@ -142,7 +143,7 @@ def test_a_stored_nan_is_missing(database):
         pytest.skip("SQLite stores NaN as NULL")
     database.fill(pd.DataFrame({"income": [1.0], "job": [1.0]}))
     database.connection.execute("UPDATE data SET income = 'NaN', job = 'NaN'")
-    found = database.run(granular.to_sql(LOAN, dialect=database.dialect))
+    found = database.run(granular.to_sql(LOAN, dialect=database.dialect, keep=["id"]))
     assert found[["status", "approve", "refer"]].to_numpy().tolist() == [["undecided", 0, 0.25]]
 
 
@@ -209,7 +210,29 @@ def test_refusals(text, options, message):
         granular.to_sql(granular.parse(text), **options)
 
 
-def test_an_output_named_status_is_taken_to_be_a_column_of_the_table():
-    rules = granular.parse("input x\noutput status: alive\nif x > 1 then alive")
-    assert 'AS "predicted status"' in granular.to_sql(rules)
-    assert 'AS "status"' in granular.to_sql(rules, keep=["x"])
+def test_no_result_takes_the_name_of_a_column_that_the_query_cannot_see(database):
+    row = {"income": [500.0], "job": "paid", "Status": "mine", "refer": "mine"}
+    database.fill(pd.DataFrame(row))
+    sql = granular.to_sql(LOAN, dialect=database.dialect)
+    ours = [f"predicted {name}" for name in ("best", "status", "approve", "refer")]
+    assert list(database.run(sql)) == ["id", *row, *ours]
+    database.fill(pd.DataFrame(row | {"predicted status": "earlier"}))
+    with pytest.raises(Exception, match=r"(?i)ambiguous"):
+        database.run(sql)
+
+
+def test_a_marker_is_missing_by_every_route_unless_it_is_a_category(database, tmp_path):
+    rules = granular.parse("""
+        input area: EU, NA, None
+        output y: known, unknown
+        if area is missing then unknown
+        otherwise known
+    """)
+    cells = ["NA", "na", "None", "N/A", "?", "-", " NULL", "nan"]
+    expected = ["known"] * 3 + ["unknown"] * 5
+    frame = pd.DataFrame({"area": cells})
+    frame.to_csv(path := tmp_path / "areas.csv", index=False)
+    assert [rules.classify([{"area": cell}]).best[0] for cell in cells] == expected
+    assert database.classify(rules, frame).best.tolist() == expected
+    for types in {}, declared_types(rules.model):
+        assert rules.classify(granular.read_table(path, **types)).best.tolist() == expected

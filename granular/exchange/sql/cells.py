@@ -13,7 +13,7 @@ from granular.exchange.sql.dialects import Dialect
 from granular.exchange.sql.steps import Sql, Steps
 from granular.model.names import loose_key
 from granular.model.statements import CategoricalInput, Input, NumericInput
-from granular.model.values import MISSING_MARKERS, category_values
+from granular.model.values import MISSING_MARKERS, cell_values
 
 _BLANK, _UNDECLARED = -1, -2
 
@@ -56,7 +56,7 @@ def _number(steps: Steps, cell: str, declared: NumericInput) -> Cell:
 
 def _position(dialect: Dialect, cell: str, declared: CategoricalInput) -> str:
     """An exact match, or else the only one but for case and outer spaces, or by numeric value."""
-    names = category_values(declared)
+    names = cell_values(declared)
     codes = {name: _BLANK if math.isnan(value) else int(value) for name, value in names.items()}
     fits = Counter(map(loose_key, names))
     text = dialect.as_text(cell)
@@ -64,11 +64,12 @@ def _position(dialect: Dialect, cell: str, declared: CategoricalInput) -> str:
     numbers = [(float(key), name) for name, key in alone.items() if isinstance(key, Decimal)]
     # A longer number, such as an identifier, might share its float with another.
     by_value = [(dialect.number(n), codes[name]) for n, name in numbers if abs(n) < 2**53]
-    by_letters = {"": _BLANK} | {name.strip().lower(): codes[name] for name in alone}
+    by_letters = {name.strip().lower(): codes[name] for name in alone}
     found = _look_up(dialect.text_as_number(text), by_value, str(_UNDECLARED))
     loosely = ((dialect.text(name), code) for name, code in by_letters.items())
     found = _look_up(dialect.folded(text), loosely, found)
-    found = _look_up(text, ((dialect.text(name), codes[name]) for name in names), found)
+    exactly = ((dialect.text(name), codes[name]) for name in declared.categories + declared.missing)
+    found = _look_up(text, exactly, found)
     absent = " OR ".join(filter(None, [f"{cell} IS NULL", dialect.is_nan(cell)]))
     return f"CASE WHEN {absent} THEN {_BLANK} ELSE {found} END"
 

@@ -15,7 +15,21 @@ def query(steps: Steps, table: str, kept: Sequence[str] | None, results: Mapping
     Every name is quoted already.
     """
     layout = {"duckdb": _in_line, "postgresql": _lateral, "sqlite": _through_json}
-    return layout[steps.dialect.name](steps, table, kept, results)
+    select = layout[steps.dialect.name](steps, table, kept, results)
+    return select if kept is not None else f"{select}\n{_no_namesake(table, list(results)[:2])}"
+
+
+def _no_namesake(table: str, names: Sequence[str]) -> str:
+    """A clause that keeps every row, but is refused as ambiguous if the table has one of the names.
+
+    DuckDB and SQLite would else let the answers of an earlier scoring pass for the new ones.
+    """
+    ours = ", ".join(f"0 AS {name}" for name in names)
+    return (
+        "/* If a name here is ambiguous, the table has it too: export with --keep. */\n"
+        f"WHERE NOT EXISTS (SELECT {', '.join(names)} FROM {table} AS {ROW}, "
+        f"(SELECT {ours}) AS result WHERE 1 = 0)"
+    )
 
 
 def _in_line(
