@@ -39,6 +39,12 @@ class Chunk:
     def slice(self, start: int, stop: int) -> Chunk:
         return Chunk([column[start:stop] for column in self.columns], self.rows[start:stop])
 
+    def take(self, rows: NDArray[np.intp]) -> Chunk:
+        return Chunk([column.take(rows) for column in self.columns], self.rows[rows])
+
+    def texts(self, row: int) -> Iterator[str]:
+        return (tidy(as_text(column[row : row + 1])[0].as_py() or "") for column in self.columns)
+
     def select(self, positions: Iterable[int]) -> Chunk:
         return Chunk([self.columns[position] for position in positions], self.rows)
 
@@ -50,8 +56,7 @@ class Chunk:
             blank = blank[is_blank(column.take(blank))]
         if not len(blank):
             return self
-        kept = np.delete(np.arange(len(self)), blank)
-        return Chunk([column.take(kept) for column in self.columns], self.rows[kept])
+        return self.take(np.delete(np.arange(len(self)), blank))
 
 
 @dataclass(frozen=True)
@@ -77,12 +82,13 @@ class Table:
     point_is_usual: bool = True  # whether 1.234 is a fraction when nothing speaks against it
     dialect: Dialect | None = None  # of delimited text; each column has its own decimal mark
     notes: list[str] = field(default_factory=list)  # what was passed over, to tell the user
+    expected: Collection[str] = ()  # the names that the caller looks for
 
     @cached_property
     def names(self) -> list[str]:
-        """A distinct, trimmed name for each column."""
-        written = [tidy(header) or f"column {n}" for n, header in enumerate(self.headers, 1)]
-        return distinct_names(written)
+        """A distinct, trimmed name for each column, on one line unless it is expected otherwise."""
+        written = (h if h in self.expected else unwrapped(h) for h in map(tidy, self.headers))
+        return distinct_names([name or f"column {n}" for n, name in enumerate(written, 1)])
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -130,6 +136,11 @@ def join(chunks: Iterable[Chunk]) -> Chunk:
 def tidy(text: str) -> str:
     """Text without the differences that a reader cannot see."""
     return unicodedata.normalize("NFC", text.strip(SPACES).replace("\xa0", " "))
+
+
+def unwrapped(header: str) -> str:
+    """A header without the line breaks that made it fit its column."""
+    return " ".join(filter(None, map(tidy, header.splitlines())))
 
 
 def spelling_key(text: str) -> str:

@@ -63,6 +63,10 @@ class InvalidCells:
             value.total += len(rows)
             value.first_rows += rows[: MOST_ROWS - len(value.first_rows)].tolist()
 
+    def examples(self) -> dict[str, list[object]]:
+        """The first few wrong values of each column."""
+        return {column: list(named) for column, named in self._named.items()}
+
     def lines(self) -> Iterable[str]:
         """Each wrong value with its place, a column after another."""
         for column, named in self._named.items():

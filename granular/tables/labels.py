@@ -58,10 +58,6 @@ def check_labels(name: str, labels: pd.Series, declared: bool, only_target: bool
             f"{len(labels):,} rows; group them into classes, or name it in "
             f"{option('categorical')} if each is a class"
         )
-    if len(classes) > MAX_CATEGORIES:
-        raise DataError(
-            f"the target {name!r} has {len(classes):,} classes; the limit is {MAX_CATEGORIES:,}"
-        )
 
 
 def _doubt(classes: list[str], rows: int) -> str | None:
@@ -71,4 +67,6 @@ def _doubt(classes: list[str], rows: int) -> str | None:
         fractional = any(re.search(r"[.,]0*[1-9]", text) for text in numbers)
         most = (3 if mostly_single else 10) if fractional else (10 if mostly_single else 30)
         return "looks continuous" if len(classes) > most else None
-    return "looks like an identifier" if mostly_single and len(classes) > 20 else None
+    if mostly_single and len(classes) > 20:
+        return "looks like an identifier"
+    return "has too many classes" if len(classes) > MAX_CATEGORIES else None

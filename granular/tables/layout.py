@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from granular.errors import FileError
 from granular.model.names import NameIndex, count, listing, loose_key
-from granular.tables.cells import SPACES, check_width, tidy
+from granular.tables.cells import SPACES, check_width, unwrapped
 from granular.tables.numbers import is_marker, is_number
 from granular.tables.options import option
 
@@ -21,9 +21,11 @@ Records = Sequence[Sequence[str]]
 def find_sheet(sheets: Mapping[str, Records], name: str, expected: Collection[str]) -> str:
     """The sheet with a row of all the expected names, or else the one that is more than notes."""
 
+    wanted = list(map(unwrapped, expected))
+
     def fit(records: Records) -> tuple[bool, bool]:
-        rows = [[tidy(cell) for cell in record if cell] for record in records]
-        has_names = any(all(map(NameIndex(row).matches, expected)) for row in rows)
+        rows = [[unwrapped(cell) for cell in record if cell] for record in records]
+        has_names = any(all(map(NameIndex(row).matches, wanted)) for row in rows)
         return has_names, sum(len(row) > 1 for row in rows) > 1
 
     fits = {title: fit(records) for title, records in sheets.items() if records}
@@ -128,10 +130,10 @@ def _count_title_rows(records: Records) -> int:
 
 def _row_naming(records: Records, top: int, expected: Collection[str]) -> int | None:
     """The row from `top` on that shows itself to be the header by holding the expected names."""
-    wanted = set(map(loose_key, expected))
+    wanted = {loose_key(unwrapped(name)) for name in expected}
 
     def found(record: Sequence[str]) -> set[object]:
-        return {key for cell in record if (key := loose_key(tidy(cell))) in wanted}
+        return {key for cell in record if (key := loose_key(unwrapped(cell))) in wanted}
 
     first = found(records[top])
     if any(isinstance(key, str) for key in first) or len(first) == len(wanted) > 1:

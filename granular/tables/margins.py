@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
 
 from granular.tables import cells
-from granular.tables.cells import Chunk, Table, as_text, is_blank, tidy
-from granular.tables.numbers import is_number, parse
-
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe:?|gesamt:?|totaal:?|totale:?", re.IGNORECASE)
+from granular.tables.cells import Chunk, Table, is_blank, tidy
+from granular.tables.invalid import MOST_ROWS, rows_text
+from granular.tables.summaries import find_summaries, may_have_summaries
 
 
 def without_margins(table: Table, first_row: int | None) -> Table:
-    """The table without columns that have neither name nor cells, and without a row of totals.
+    """The table without columns that have neither name nor cells, totals or footnotes.
 
     If one column is left, it gets back its empty rows from `first_row` on.
     """
@@ -29,23 +28,30 @@ def without_margins(table: Table, first_row: int | None) -> Table:
             break
     kept = [position for position in range(len(table.headers)) if position not in empty]
 
+    @cache
+    def summaries() -> list[int]:
+        totals, footnotes = find_summaries(table)
+        for what, rows in ("totals", totals), ("footnote" + "s" * bool(footnotes[1:]), footnotes):
+            if rows:
+                table.notes.append(f"the {what} in {rows_text(rows[:MOST_ROWS], len(rows))}")
+        return totals + footnotes
+
+    def without_summaries(chunk: Chunk) -> Chunk:
+        if may_have_summaries(chunk) and (found := np.isin(chunk.rows, summaries())).any():
+            return chunk.take(np.flatnonzero(~found))
+        return chunk
+
     def chunks() -> Iterator[Chunk]:
         stream = table.chunks()
         first = next(stream)
-        last = first.slice(0, 0)
+        yield first.slice(0, 0).select(kept)
         body: Iterator[Chunk] = filter(len, chain([first], stream))
         if kept[1:]:
-            body = _without_ruler(body)
+            body = map(without_summaries, _without_ruler(body))
         elif first_row is not None:
             body = _with_empty_rows(body, first_row)
         for chunk in body:
-            yield last.select(kept)
-            last = chunk
-        if len(last) and _is_total(last.slice(len(last) - 1, len(last)), table):
-            if (note := f"the totals in row {last.rows[-1]}") not in table.notes:
-                table.notes.append(note)
-            last = last.slice(0, len(last) - 1)
-        yield last.select(kept)
+            yield chunk.select(kept)
 
     decimals = {new: table.decimals[old] for new, old in enumerate(kept) if old in table.decimals}
     headers = [table.headers[position] for position in kept]
@@ -67,32 +73,7 @@ def _with_empty_rows(chunks: Iterator[Chunk], row: int) -> Iterator[Chunk]:
 def _without_ruler(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
     """The chunks without a first row of dashes, which underlines the header or gives no units."""
     for first in islice(chunks, 1):
-        is_ruler = not "".join(_first_row(first)).strip("-")
+        is_ruler = not "".join(first.texts(0)).strip("-")
         if len(first) > is_ruler:
             yield first.slice(int(is_ruler), len(first))
     yield from chunks
-
-
-def _first_row(chunk: Chunk) -> list[str]:
-    return [tidy(as_text(column[:1])[0].as_py() or "") for column in chunk.columns]
-
-
-def _is_total(row: Chunk, table: Table) -> bool:
-    """Whether the last row calls itself a total, and holds the sum of some column above it."""
-    texts = _first_row(row)
-    if not any(map(_TOTAL.fullmatch, texts)):
-        return False
-    readings = [(n, mark) for n, cell in enumerate(texts) if is_number(cell) for mark in ".,"]
-
-    def sums(chunk: Chunk) -> np.ndarray:
-        return np.array([np.nansum(parse(as_text(chunk.columns[n]), m)[0]) for n, m in readings])
-
-    labels, total = 0, np.zeros(len(readings))
-    label = next(n for n, cell in enumerate(texts) if _TOTAL.fullmatch(cell))
-    with np.errstate(all="ignore"):
-        for chunk in table.chunks():
-            total += sums(chunk)
-            labels += as_text(chunk.columns[label]).tolist().count(texts[label])
-        claimed = sums(row)
-        adds_up = np.isclose(total - claimed, claimed, rtol=1e-4) & (claimed != 0)
-    return labels <= 1 and bool(adds_up.any())

@@ -12,7 +12,7 @@ from granular.errors import DataError
 from granular.model.model import Model
 from granular.model.names import NameIndex, listing
 from granular.model.statements import NumericInput
-from granular.tables.cells import Chunk, Table, tidy
+from granular.tables.cells import Chunk, Table, unwrapped
 from granular.tables.columns import Column, inferred_column, number_column, text_column
 from granular.tables.numbers import NumberParser
 from granular.tables.options import ReadOptions, on_command_line, option
@@ -112,9 +112,9 @@ def declared_values(categories: Collection[str], name: str) -> Collection[str] |
 def locate(table: Table, names: Iterable[str]) -> dict[int, str]:
     """The position of each name's column, where it has one. Two that fit are an error."""
     index, found = NameIndex(table.names), {}
-    written = Counter(map(tidy, table.headers))
+    written = Counter(map(unwrapped, table.headers))
     for name in names:
-        matches = index.matches(name) or index.matches(tidy(name))
+        matches = index.matches(name) or index.matches(unwrapped(name))
         if len(matches) > 1:
             raise DataError(
                 f"{table.name} has columns {listing(matches)}, which all fit {name!r}; rename one"
@@ -130,14 +130,14 @@ def refuse_twins(table: Table, positions: Iterable[int], remedy: str) -> None:
     """Raise if two of the columns have names that are the same, or the same but for case."""
     seen: dict[str, int] = {}
     for position in positions:
-        written = tidy(table.headers[position]) or table.names[position]
+        written = unwrapped(table.headers[position]) or table.names[position]
         # A format that declares its columns means the case that it gives them.
         first = seen.setdefault(written if table.kinds else written.casefold(), position)
         if first != position:
             twins = listing([table.names[first], table.names[position]])
             same = (
                 "have the same name"
-                if written == tidy(table.headers[first])
+                if written == unwrapped(table.headers[first])
                 else "differ only in case"
             )
             raise DataError(f"in {table.name}, the columns {twins} {same}; {remedy}")

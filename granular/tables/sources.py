@@ -44,7 +44,7 @@ def open_table(source: Source, expected: Collection[str], options: ReadOptions) 
             with _reading(name):
                 yield from unguarded()
 
-        table.chunks = chunks
+        table.chunks, table.expected = chunks, set(expected)
         yield table
 
 

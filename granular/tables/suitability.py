@@ -24,7 +24,9 @@ _DAYS = [
 ]
 _DATE = re.compile(rf"([a-z]+,? )?({'|'.join(_DAYS)})(,?[ t]{_TIME})?|{_TIME}", re.IGNORECASE)
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|dob|timestamp)([\W_]|$))|[a-z]Date$")
-_EVENT_NAME = re.compile(r"^(when|day|born|[a-z]{4,}ed)$|ed[_ ](at|on)$", re.IGNORECASE)
+_SO_FAR = re.compile(r"(?i:[\W_]to[\W_]date)|[a-z]ToDate")  # as in `paid to date`
+# Only names that no amount or count has, unlike `earned`, `admitted` and `valued at`.
+_EVENT_NAME = re.compile(r"^(when|(created|updated|modified)([_ ]?(at|on))?)$", re.IGNORECASE)
 _SPREADSHEET_DAYS = (36_526, 51_136)  # 2000 to 2039
 _WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]* ?([^\W\d]{1,5}|[%°].?)")
 # Names that suit a count or a measurement too, so that only distinct whole numbers settle it.
@@ -39,6 +41,10 @@ def is_numbers(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf"
 
 
+def is_date(text: str) -> bool:
+    return bool(_DATE.fullmatch(text))
+
+
 def reason_to_leave_out(name: str, column: pd.Series) -> str | None:
     """Why a column is no feature by default, in a word or two; None if it is one."""
     if column.dtype.kind in "mM":
@@ -51,7 +57,8 @@ def reason_to_leave_out(name: str, column: pd.Series) -> str | None:
 
 def _numeric_reason(name: str, cells: pd.Series) -> str | None:
     """Values alone never condemn a number: 1 to 100 may be a row count or a dose."""
-    if _DATE_NAME.search(name) and cells.min() > 10_000:  # spreadsheet days, or 20240131
+    is_dated = _DATE_NAME.search(name) and not _SO_FAR.search(name)
+    if is_dated and cells.min() > 10_000:  # spreadsheet days, or 20240131
         return "date"
     if _EVENT_NAME.search(name) and cells.between(*_SPREADSHEET_DAYS).all():
         return "date"
@@ -66,7 +73,7 @@ def _numeric_reason(name: str, cells: pd.Series) -> str | None:
 def _text_reason(name: str, cells: pd.Series) -> str | None:
     values = cells.unique()
     sample = [str(value) for value in values[:200]]
-    if sum(bool(_DATE.fullmatch(value)) for value in sample) >= 0.8 * len(sample):
+    if sum(map(is_date, sample)) >= 0.8 * len(sample):
         return "date"
     units = {match[1] if (match := _WITH_UNIT.fullmatch(value)) else None for value in sample}
     if len(values) > 20 and len(units) == 1 and None not in units:

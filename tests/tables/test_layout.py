@@ -7,7 +7,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from granular.errors import GranularError
-from granular.tables import cells, delimited, read_table
+from granular.tables import cells, delimited, read_table, read_training
 
 CLEAN = "town,age,income\nZürich,30,1234.5\nBern,47,-0.25\nChur,25,\n"
 EXPECTED = pd.DataFrame(
@@ -41,6 +41,11 @@ SAVED = {
     "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
     "underlined header": CLEAN.replace("income\n", "income\n----,---,-\n"),
     "totals": CLEAN + "Total,102,1234.25\n",
+    "totals and a footnote": CLEAN + "Total,102,\n\nSource,,\nPage 1,,\n",
+    "footnote": CLEAN + ",,\nSource: the census,,\n",
+    "subtotals": CLEAN.replace("Chur", "Subtotal,77,1234.25\nChur")
+    + "Subtotal,25,\nGrand Total,102,1234.25\n",
+    "named subtotals": CLEAN.replace("Chur", "West Total,77,\nChur") + "East Total,25,\n",
     "decomposed accents": CLEAN.replace("ü", "u\u0308"),
     "utf-8 mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
@@ -178,3 +183,31 @@ def test_limits(save):
         read_table(save("a," * cells.MAX_COLUMNS + "a\n"))
     with pytest.raises(GranularError, match="a line of more than"):
         read_table(save("a,b\n" + "x" * (delimited.MAX_ROW_CHARACTERS + 1)))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "partial,1,50\ntotal,1,61\npartial,0,70",  # one cell adds up by chance
+        "partial,1,50\nsubtotal,1,\npartial,0,70\nsubtotal,0,44",  # and so does one row
+        "partial,1,50\npartial,0,61\nnot yet known at all,,",
+        "partial,1,50\npartial,0,61\n\nunknown,,",
+    ],
+)
+def test_records_that_resemble_totals_or_footnotes_stay(save, small_chunks, rows):
+    assert len(read_table(save(f"operation,sex,age\n{rows}\n"))) == len(rows.split(",")) // 2
+
+
+def test_skipped_rows_are_named(save_book):
+    rows = [["a", 1, 0], ["Subtotal", 1], ["b", 2, 1], ["c", 4, 0], ["Subtotal", 6], ["Total", 7]]
+    path = save_book(Data=[["name", "n", "y"], *rows, [], ["Source: ledger"]])
+    training = read_training(path, "y")
+    assert training.X["n"].tolist() == [1, 2, 4]
+    assert training.skipped == ("the totals in rows 3, 6 and 7", "the footnote in row 9")
+
+
+@pytest.mark.parametrize("name", ["Net Pay", "Net \nPay"])
+def test_a_wrapped_header_fits_its_input(save_book, name):
+    path = save_book(Other=[["a", "b"], [1, 2]], Data=[["id", "Net \nPay"], [1, 90]])
+    assert read_table(path, numbers=[name])[name].tolist() == [90]
+    assert list(read_table(path, sheet="Data")) == ["id", "Net Pay"]

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from granular.cli.learn_table import read_learning_table
 from granular.errors import DataError
 from granular.tables import read_training
 
@@ -152,7 +153,10 @@ def test_limit_on_categories(save):
         ("PassengerId", range(60), "identifier"),
         ("Unnamed: 0", range(60), "identifier"),
         ("created_at", range(45_000, 45_060), "date"),
-        ("admitted", range(45_000, 45_060), "date"),
+        ("admitted", range(45_000, 45_060), None),
+        ("earned", range(38_000, 50_000, 200), None),
+        ("valued at", range(38_000, 50_000, 200), None),
+        ("paid to date", range(38_000, 50_000, 200), None),
         ("earned", range(20_000, 80_000, 1_000), None),
         ("marker", [f"Marker {10 + n % 5}" for n in range(60)], None),
         ("seen", ["31 Jan 2024", "Feb 1, 2024", "2024-02-02T10:00:00Z"] * 20, "date"),
@@ -162,3 +166,10 @@ def test_limit_on_categories(save):
 def test_what_is_left_out(save, name, cells, reason):
     frame = pd.DataFrame({name: cells, "x": 0.5, "class": [0, 1] * 30})
     assert read_training(save(frame.to_csv(index=False)), "class").left_out.get(name) == reason
+
+
+def test_a_target_that_lists_labels_may_have_any_number_of_combinations(save):
+    path = save("x,y\n" + "".join(f"{n},a{n % 40}|b{n // 40}\n" for n in range(1200)) * 3)
+    assert read_learning_table(str(path), ["y"], "|", []).y.shape == (3600, 70)
+    with pytest.raises(DataError, match="too many classes"):
+        read_training(path, "y")
