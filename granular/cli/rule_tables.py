@@ -65,6 +65,7 @@ def reporting_invalid(table: pd.DataFrame | None, *models: Model) -> Iterator[In
     try:
         yield cells
     except InvalidValue as error:
+        _refuse_dates(cells)
         remedy = "--invalid missing reads all such cells as unknown"
         if (total := cells.counts.total()) < 2:
             raise DataError(f"{error} ({remedy})") from None
@@ -74,3 +75,16 @@ def reporting_invalid(table: pd.DataFrame | None, *models: Model) -> Iterator[In
         places = [f"{n:,} in {column!r}" for column, n in cells.counts.most_common(_MOST_COLUMNS)]
         more = ", ..." * (len(cells.counts) > _MOST_COLUMNS)
         print_note(f"Read {count(total, 'invalid cell')} as missing: {', '.join(places)}{more}.")
+
+
+def _refuse_dates(cells: InvalidCells) -> None:
+    """Reading a column of dates as missing would be no remedy."""
+    from granular.tables.suitability import is_date
+
+    for column, values in cells.examples().items():
+        if len(values) > 2 and all(isinstance(each, str) and is_date(each) for each in values):
+            raise DataError(
+                f"the column {column!r} holds dates such as {values[0]!r}, and rules read only "
+                "numbers and declared categories; give the table a column of numbers instead, "
+                "such as the year or the days since a fixed date"
+            ) from None

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from granular.display.console import first_few, text
+from granular.display.console import first_few, see_more, text
 from granular.display.figures import plain_table
 from granular.display.statements import Wrapped, pieces_of
 from granular.graphs.classes import ClassGraph
@@ -68,7 +68,7 @@ def _relations(edges: list[dict[str, Any]]) -> Iterator[RenderableType]:
         yield _relation_table(related[:_MOST_RELATIONS])
         yield Text("strength: correlation; for 'lies inside', the share of the inner class", "dim")
     if len(related) > _MOST_RELATIONS:
-        yield Text(f"{len(related) - _MOST_RELATIONS:,} more; --json has them all.", "dim")
+        yield Text(f"{len(related) - _MOST_RELATIONS:,} more {see_more('--json')}.", "dim")
     for kind, title in (("independent", "Independent"), ("unclear", "Too weak or too few to tell")):
         pairs = [f"{e['source']} / {e['target']}" for e in edges if e["relation"] == kind]
         if pairs:

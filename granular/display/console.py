@@ -13,6 +13,8 @@ from rich.padding import Padding
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
+from granular.tables.options import on_command_line
+
 # Control characters, and the marks that reverse the direction of text.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # Black, red, green, yellow, blue, magenta, cyan and white, legible on light and dark pages alike.
@@ -48,6 +50,11 @@ def first_few(items: Collection[object], most: int | None, hint: str = "") -> st
     hidden = 0 if most is None else max(0, len(items) - most)
     more = f" and {hidden:,} more {hint}".rstrip() if hidden else ""
     return ", ".join(map(str, islice(items, most))) + more
+
+
+def see_more(flag: str) -> str:
+    """Where to find what a view leaves out, for whoever is reading."""
+    return f"(see {flag if on_command_line.get() else '.to_dict()'})"
 
 
 def indented(content: RenderableType, columns: int) -> Padding:

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from granular.audit.diff import result
 from granular.audit.diff.result import Diff, Edit, Example
-from granular.display.console import first_few, indented, safe, text
+from granular.display.console import first_few, indented, safe, see_more, text
 from granular.display.degrees import degree_text
 from granular.display.findings import values_text
 from granular.display.statements import Wrapped, pieces_of
@@ -21,7 +21,6 @@ _MOST_EDITS = 5
 _MOST_CAUSES = 5
 _MOST_MOVES = 4
 _MOST_ROWS = 8
-_SEE_ALL = "(see --all)"
 
 
 def diff_view(found: Diff, everything: bool = False) -> RenderableType:
@@ -73,7 +72,7 @@ def _edits(edits: Sequence[Edit], most: int | None) -> Iterator[RenderableType]:
             if words:
                 yield Wrapped(pieces_of(f"{sign} {words}"), indent=4, style=style)
     if most and edits[most:]:
-        yield Text(f"  and {len(edits) - most:,} more {_SEE_ALL}", "dim")
+        yield Text(f"  and {len(edits) - most:,} more {see_more('--all')}", "dim")
 
 
 def _example(heading: str, example: Example | None) -> Iterator[RenderableType]:
@@ -121,17 +120,18 @@ def _data(found: Diff, everything: bool) -> Iterator[RenderableType]:
         if words := cause.new or cause.old:
             yield Wrapped(pieces_of(words), indent=4, style="dim")
         for group in groups if everything else groups[:_MOST_MOVES]:
-            labels = first_few(group.rows, None if everything else _MOST_ROWS, _SEE_ALL)
+            labels = first_few(group.rows, None if everything else _MOST_ROWS, see_more("--all"))
             move = f"{group.output}: " * has_outputs + f"{group.old} → {group.new}"
             rows = f"row{'s' * bool(group.rows[1:])} {labels}"
             yield Wrapped(safe(f"{move}: {rows}").split(" "), indent=4, style="none")
         if not everything and (others := groups[_MOST_MOVES:]):
             yield Text(
-                f"    and {count(_size(others), 'row')} between other classes {_SEE_ALL}", "dim"
+                f"    and {count(_size(others), 'row')} between other classes {see_more('--all')}",
+                "dim",
             )
     if rest := [group for _, groups in ranked[len(shown) :] for group in groups]:
         causes = count(len(ranked) - len(shown), "other edit")
-        yield Text(f"  and {count(_size(rest), 'row')} by {causes} {_SEE_ALL}", "dim")
+        yield Text(f"  and {count(_size(rest), 'row')} by {causes} {see_more('--all')}", "dim")
 
 
 def _size(groups: Sequence[result.Group]) -> int:

@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from granular.audit.evaluation import Evaluation
-from granular.display.console import first_few, text
+from granular.display.console import first_few, see_more, text
 from granular.display.figures import interval_text, plain_table, share_text
 from granular.display.statements import Wrapped, pieces_of
 from granular.induction.estimates import Estimate
@@ -188,7 +188,7 @@ def _rule_table(rules: pd.DataFrame) -> Iterator[RenderableType]:
     yield table
     yield Text("only: rows of its class that it covers and no other rule of the class does", "dim")
     if len(rules) > _MOST_RULES:
-        yield Text(f"The {_MOST_RULES} widest of {len(rules):,} rules; --json has them all.", "dim")
+        yield Text(f"The {_MOST_RULES} widest of {len(rules):,} rules {see_more('--json')}.", "dim")
 
 
 def _unclaimed(found: Evaluation) -> Iterator[RenderableType]:

@@ -11,7 +11,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from granular.audit.findings import Finding, Findings
-from granular.display.console import first_few, text
+from granular.display.console import first_few, see_more, text
 from granular.language.phrases import value_text
 from granular.language.tokens import spell
 from granular.model.names import count, listing
@@ -45,7 +45,7 @@ def findings_view(findings: Findings, everything: bool = False) -> RenderableTyp
         if rest := group[few:]:
             where = _lines(finding.line for finding in rest)
             more = count(len(rest), f"more {kind} finding")
-            lines.append(text(f"{file}: and {more}, at {where} (see --all)", "dim"))
+            lines.append(text(f"{file}: and {more}, at {where} {see_more('--all')}", "dim"))
     return Group(*lines, *_doubts(findings), _summary(findings))
 
 

@@ -240,7 +240,7 @@ def test_the_headline_says_what_is_known_of_the_choices():
 
 def test_a_list_that_is_cut_short_names_the_option():
     many = "\n".join(f"if x = {k} then a" for k in range(7))
-    assert "and 2 more (see --all)" in repr(diff("", many))
+    assert "and 2 more (see .to_dict())" in repr(diff("", many))
 
 
 def test_a_granule_is_blamed_although_the_output_is_renamed():

@@ -272,3 +272,15 @@ def test_the_labels_may_be_a_column_of_the_table():
     assert granular.evaluate(SIZES, X.assign(truth=Y), "truth").to_dict() == expected
     with pytest.raises(granular.DataError, match=r"no column 'truht'.*truth"):
         granular.evaluate(SIZES, X.assign(truth=Y), "truht")
+
+
+def test_a_row_that_truly_has_no_label_is_not_unclaimed():
+    rows = pd.DataFrame({"x": [-5, -6, 5], "z": -5})
+    found = granular.evaluate(MOODS, rows, pd.DataFrame({"calm": [0, 1, 1], "sad": 0}))
+    assert found.statuses["no-match"] == 2 and list(found.unclaimed.rows) == [1]
+
+
+def test_a_class_with_no_rules_has_no_auc():
+    rules = granular.parse("input x\noutput y: a, b\nif x > 1 then a\ndecide a, else b")
+    scores = granular.evaluate(rules, [[0], [1], [2]], ["b", "b", "a"]).classes
+    assert scores.loc["a", "auc"] == 1 and scores.loc["b", ["auc", "auc_low"]].isna().all()

@@ -93,3 +93,9 @@ def test_figures_that_differ_from_the_tables_point_to_update():
     assert "differ" not in run("evaluate", "a.rules", "a.csv", "--update").stderr
     assert not run("evaluate", "a.rules", "a.csv").stderr
     assert not run("evaluate", "tags.rules", "a.csv").stderr
+
+
+def test_invalid_cells_of_rows_that_are_set_aside_are_not_counted():
+    Path("b.csv").write_text("x,code\n1,None\nlots,\nmany,7\n")
+    result = run("evaluate", "a.rules", "b.csv", "--invalid", "missing")
+    assert "Read 1 invalid cell as" in result.stderr and "Set aside 1 row" in result.stdout

@@ -318,3 +318,9 @@ def test_a_full_disk_leaves_the_old_file(predict, tmp_path):
     assert (result.returncode, "cannot write out.csv" in result.stderr) == (2, True)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.rules", "data.csv", "out.csv"]
     assert (tmp_path / "out.csv").read_text() == "old"
+
+
+def test_dates_in_a_numeric_input_are_called_dates(predict):
+    data = "income,job\n" + "".join(f"2024-01-0{day},paid\n" for day in range(1, 5))
+    message = predict(data=data, status=2).stderr
+    assert "'income' holds dates" in message and "--invalid" not in message

@@ -57,7 +57,7 @@ def class_scores(
 
 def _ranking(degrees: Floats, members: Marks) -> Estimate:
     """A degree that never varies, as that of an `else` class with no rules, has no AUC."""
-    return auc(degrees, members) if np.ptp(degrees) else share(0, 0)
+    return auc(degrees, members) if np.ptp(degrees) else Estimate()
 
 
 def _tally(chosen: Marks, members: Marks) -> tuple[int, int, int, int]:

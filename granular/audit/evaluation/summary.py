@@ -132,7 +132,7 @@ def _level_scores(model: Model, answers: Answers, truth: TrueLabels, guess: bool
 
 
 def _unclaimed(model: Model, columns: Columns, answers: Answers, truth: TrueLabels) -> Unclaimed:
-    rows = answers.status == NO_MATCH
+    rows = (answers.status == NO_MATCH) & _has_label(truth)  # no label may be the right answer
     if not rows.any():
         return Unclaimed(columns.index[:0], {})
     by_label = dict(zip(answers.levels[-1], truth.members, strict=True)) | truth.unknown

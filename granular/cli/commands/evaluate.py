@@ -49,6 +49,7 @@ def command(
     """Score rules against a labelled table: in all, and for each class, level and rule."""
     from granular.audit.evaluation import evaluate, update_comments
     from granular.audit.evaluation.comments import other_figures
+    from granular.audit.evaluation.truth import output_for, read_truth
     from granular.cli.rule_tables import read_labelled, reporting_invalid
     from granular.model.names import count, listing
 
@@ -57,7 +58,9 @@ def command(
     if y is None:
         outputs = listing([output_name] if output_name else rules.model.outputs, "or")
         raise DataError(f"{data} has no column {outputs}; name the true labels with --target")
-    with reporting_invalid(X, rules.model):
+    output = output_for(rules.model, y, output_name)
+    scored = read_truth(rules.model, output, y, X.index, label_separator).labelled
+    with reporting_invalid(X[scored], rules.model):
         found = evaluate(rules, X, y, output=output_name, separator=label_separator, **options)
     if update:
         changed = count(update_comments(rules.file, found), "comment")
