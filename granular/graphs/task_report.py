@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from granular.graphs.tasks import task_granules
-from granular.model.names import NameIndex, cell_text
+from granular.induction.class_index import ClassIndex
+from granular.model.names import cell_text
 from granular.multitask.estimators import NeighbourhoodClassifier
 
 
@@ -64,7 +65,7 @@ def score_report(
 ) -> dict[str, Any]:
     """A summary of what `scored` gave, with its accuracy on the rows that have a label."""
     known = pd.Series(dtype=object) if truth is None else truth.dropna().map(cell_text)
-    names = NameIndex(map(cell_text, classes))
+    names = ClassIndex(map(cell_text, classes))
     right = known.map(names.find) == answers["best"].loc[known.index].map(cell_text)
     return {
         "rows": len(answers),

@@ -58,7 +58,7 @@ class RuleLearner(RulePredictor):
     ) -> Self:
         """Learn `rulebase_`. `y` is a label for each row, or a 0/1 column for each label."""
         self._check_parameters()
-        frame = fit_frame(self, X)
+        frame = fit_frame(self, X, y, sample_weight)
         labels = self._conformed(read_labels(y, len(frame)))
         training = training_set(frame, labels, sample_weight, self.class_weight, self.missing)
         statements, self.operating_points_ = learn_for_recall(

@@ -16,6 +16,7 @@ from granular.engine.blocks import Floats
 from granular.engine.columns import Columns, factorized
 from granular.engine.rows import Leniency
 from granular.errors import DataError, GranularError
+from granular.induction.pairing import require_same_order
 from granular.language.limits import MAX_LISTED
 from granular.model.conditions import IsMissing
 from granular.model.model import Model
@@ -40,8 +41,9 @@ def as_data_errors() -> Iterator[None]:
         raise DataError(str(error)) from error
 
 
-def fit_frame(estimator: Any, X: Any) -> pd.DataFrame:
+def fit_frame(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> pd.DataFrame:
     """X with a text name for each column. Records the names and their number on the estimator."""
+    require_same_order(X, y, sample_weight)
     frame = _as_frame(X)
     if 0 in frame.shape:
         raise DataError(f"there is nothing to learn from a table of shape {frame.shape}")

@@ -8,12 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_array, column_or_1d
+from sklearn.utils.validation import column_or_1d
 
 from granular.errors import DataError
+from granular.induction.class_index import ClassIndex
 from granular.induction.features import as_data_errors, as_pandas
 from granular.language.limits import MAX_LISTED
-from granular.model.names import NameIndex, cell_text
+from granular.model.names import NameIndex, cell_text, listing
+from granular.model.values import is_missing
+
+_MISSING = "the label is missing (NaN); leave such rows out"
 
 
 @dataclass(frozen=True)
@@ -47,10 +51,19 @@ def accuracy(
         right = (predicted[:, columns] == given.members.T).all(axis=1)
     else:
         codes, labels = pd.factorize(predicted)
-        index = NameIndex(given.names)
-        found = (index.find(cell_text(label)) or "" for label in labels.tolist())
-        positions = np.array([index.positions.get(name, -1) for name in found])
-        right = positions[codes] == given.members.argmax(axis=0)
+        names, index = list(map(cell_text, labels.tolist())), ClassIndex(classes)
+        if others := [name for name in names if index.find(name) is None]:  # a fallback
+            index = ClassIndex([*classes, *others])
+        answers, truth = (
+            np.array([index.positions.get(index.find(name) or "", -1) for name in each])
+            for each in (names, given.names)
+        )
+        if len(truth) > 1 and truth.max() < 0:  # one alone may be a fold's rare class
+            raise DataError(
+                f"none of the labels ({listing(given.names, most=4)}) is a class "
+                f"({listing(classes, most=4)}); is this the right column?"
+            )
+        right = answers[codes] == truth[given.members.argmax(axis=0)]
     return float(np.average(right, weights=sample_weight))
 
 
@@ -72,8 +85,7 @@ def _single(y: Any) -> Labels:
     values = np.asarray(found)
     is_blank = [not cell_text(value).strip() for value in values.tolist()]
     if (absent := np.array([*is_blank, True])[codes]).any():  # NaN has the code -1
-        cause = "the label is missing (NaN); leave such rows out"
-        raise DataError(cause, column.index[int(absent.argmax())])
+        raise DataError(_MISSING, column.index[int(absent.argmax())])
     if any(isinstance(value, float) and not value.is_integer() for value in values.tolist()):
         raise DataError("Unknown label type: y is continuous, but a classifier needs classes")
     if len(values) > MAX_LISTED:
@@ -91,14 +103,14 @@ def _single(y: Any) -> Labels:
 
 
 def _several(y: Any) -> Labels:
-    with as_data_errors():
-        table = check_array(y, dtype=np.float64, input_name="y")
-    columns = y.columns if isinstance(y, pd.DataFrame) else range(table.shape[1])
-    names = tuple(cell_text(name) for name in columns)
+    frame = pd.DataFrame(y if isinstance(y, pd.DataFrame) else np.asarray(y))
+    names = tuple(cell_text(name) for name in frame.columns)
     if len(set(names)) < len(names):
         raise DataError("two label columns have the same name; rename one")
+    table = frame.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     if len(wrong := np.argwhere((table != 0) & (table != 1))):
         row, column = wrong[0]
         cause = "with several label columns, each must hold only 0 and 1"
-        raise DataError(cause, y.index[row] if isinstance(y, pd.DataFrame) else row, names[column])
+        cause = _MISSING if is_missing(frame.iat[row, column]) else cause
+        raise DataError(cause, frame.index[row], names[column])
     return Labels("labels", np.arange(len(names)), names, np.ascontiguousarray(table.T == 1), True)

@@ -18,6 +18,7 @@ from granular.engine.choosing import TOLERANCE
 from granular.engine.rows import Leniency
 from granular.induction.features import is_table, predict_frame
 from granular.induction.labels import accuracy
+from granular.induction.pairing import require_same_order
 from granular.rulebase import RuleBase
 
 SHARPNESS = 5.0  # how many nats of evidence lie between degree 0 and degree 1
@@ -97,6 +98,7 @@ class RulePredictor(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy. Labels match by name, so "1" is 1, and label columns match by their heading."""
+        require_same_order(X, y, sample_weight)
         return accuracy(self.predict(X), y, self._class_names, sample_weight)
 
     def degrees(self, X: Any) -> pd.DataFrame | Floats:

@@ -8,10 +8,11 @@ from graphlib import TopologicalSorter
 from typing import TYPE_CHECKING, Any
 
 from granular.errors import GranularError
+from granular.induction.class_index import ClassIndex
 from granular.model.conditions import Always, Otherwise
 from granular.model.flow import Degree, Step, sources
 from granular.model.model import variables_read
-from granular.model.names import NameIndex, cell_text
+from granular.model.names import cell_text
 from granular.printable import Printable
 from granular.rulebase import RuleBase, require_rules
 
@@ -47,7 +48,7 @@ class Relevance(Printable):
 
     def features(self, name: object) -> list[str]:
         """The features that a class's rules use, the most used first."""
-        index, text = NameIndex(self.counts), cell_text(name)
+        index, text = ClassIndex(self.counts), cell_text(name)
         if (found := index.find(text)) is None:
             raise GranularError(f"there is no class {text!r}{index.hint(text)}")
         uses = self.counts[found]

@@ -16,11 +16,12 @@ from granular.engine.blocks import Blocks, EncodedRows, Floats
 from granular.engine.columns import Columns
 from granular.engine.rows import Leniency
 from granular.errors import DataError
+from granular.induction.class_index import ClassIndex
 from granular.induction.features import as_data_errors, read_inputs
 from granular.induction.labels import Labels
 from granular.model.conditions import ClassRef
 from granular.model.model import Model
-from granular.model.names import NameIndex, cell_text
+from granular.model.names import cell_text
 from granular.model.statements import Input, Output, Rule, Statement
 
 
@@ -156,7 +157,7 @@ def _class_weights(
 
 
 def weights_by_class(given: Mapping[Any, float], classes: Sequence[str]) -> Floats:
-    weights, index = np.ones(len(classes)), NameIndex(classes)
+    weights, index = np.ones(len(classes)), ClassIndex(classes)
     known = {label: weight for label, weight in given.items() if index.find(cell_text(label))}
     if len(known) == len(classes):  # then the others are no misspellings, but absent from a fold
         given = known
@@ -171,7 +172,7 @@ def by_position(
     given: Mapping[Any, object], classes: Iterable[str], option: str
 ) -> dict[int, float]:
     """An option that maps classes to numbers, with each class replaced by its position."""
-    index = NameIndex(classes)
+    index = ClassIndex(classes)
     found = {}
     for label, number in given.items():
         if (name := index.find(text := cell_text(label))) is None:

@@ -12,6 +12,7 @@ from granular.engine.blocks import Floats
 from granular.engine.choosing import NO_MATCH, OK, STATUSES, UNDECIDED
 from granular.engine.columns import as_frame
 from granular.errors import DataError, GranularError
+from granular.induction.class_index import ClassIndex
 from granular.induction.hierarchy import find_output
 from granular.induction.labels import in_order_of, read_labels
 from granular.induction.predicting import RulePredictor
@@ -122,7 +123,7 @@ def _as_labels(classes: tuple[str, ...], y: Any) -> NDArray[Any]:
     """The classes as `y` spells them; without `y`, as integers or booleans if they all read so."""
     if y is not None:
         given = read_labels(y, len(y))
-        index = NameIndex(given.names)
+        index = ClassIndex(given.names)
         found = [index.find(name) for name in classes]
         if None not in found or given.values.dtype.kind in "OU":
             spelt = [

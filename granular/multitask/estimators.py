@@ -16,7 +16,9 @@ from granular.engine.blocks import Floats
 from granular.errors import DataError, GranularError
 from granular.induction.estimator import require_count
 from granular.induction.features import encode, fit_frame, named_columns, predict_frame, read_inputs
-from granular.model.names import suggestion
+from granular.induction.labels import accuracy
+from granular.induction.pairing import require_same_order
+from granular.model.names import cell_text, suggestion
 from granular.model.statements import CategoricalInput
 from granular.multitask import reading
 from granular.multitask.arrays import Indices
@@ -38,7 +40,7 @@ class NeighbourhoodClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from all rows. A row without a label has NaN, None or the number -1 in `y`."""
         options = self._options()
-        frame = fit_frame(self, X)
+        frame = fit_frame(self, X, y)
         labels, classes = reading.read_partial_labels(y, len(frame))
         task_column = self._find_task_column(list(frame.columns))
         if task_column is None:
@@ -69,13 +71,14 @@ class NeighbourhoodClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on the rows that have a label."""
+        require_same_order(X, y, sample_weight)
         predicted = self.predict(X)
         column, labelled = reading.label_column(y, len(predicted))
         if not labelled.any():
             raise DataError("no row has a label, so there is nothing to score")
-        right = column.to_numpy(object)[labelled] == predicted[labelled].astype(object)
         weights = None if sample_weight is None else np.asarray(sample_weight)[labelled]
-        return float(np.average(right, weights=weights))
+        classes = tuple(map(cell_text, self.classes_.tolist()))
+        return accuracy(predicted[labelled], column[labelled], classes, weights)
 
     @property
     def label_distributions_(self) -> Floats:

@@ -19,6 +19,7 @@ from granular.engine.columns import Columns, as_frame
 from granular.engine.rows import Invalid, Leniency
 from granular.errors import DataError
 from granular.induction.finest import finest_granule
+from granular.induction.pairing import require_same_order
 from granular.rulebase import RuleBase, require_rules
 
 if TYPE_CHECKING:
@@ -56,6 +57,7 @@ def evaluate(
     frame = as_frame(model, X)
     if (y := find_labels(model, frame, y, output)) is None:
         raise DataError("no column is named like the rules' output; give the true labels as y")
+    require_same_order(frame, y)
     output = output_for(model, y, output)
     truth = read_truth(model, output, y, frame.index, separator)
     frame = frame if truth.labelled.all() else frame[truth.labelled]
@@ -93,9 +95,10 @@ def cross_evaluate(
     from granular.induction.features import fit_frame
     from granular.induction.validation import fold_models
 
-    frame = fit_frame(clone(learner), X)
+    frame = fit_frame(clone(learner), X, y)
     if not isinstance(y, pd.Series | pd.DataFrame):
         y = pd.Series(y) if np.ndim(y) == 1 else pd.DataFrame(y)
+    y = y.set_axis(frame.index) if len(y) == len(frame) else y
     y = y.iloc[:, 0] if y.ndim == 2 and y.shape[1] == 1 else y
     fitted = learner if hasattr(learner, "rulebase_") else clone(learner).fit(frame, y)
     rules = fitted.rulebase_

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from granular.errors import DataError
+from granular.induction.class_index import ClassIndex
 from granular.induction.hierarchy import find_output
 from granular.induction.label_columns import read_ticks, split_labels
 from granular.language.limits import MAX_LISTED
@@ -37,7 +38,7 @@ def output_for(model: Model, y: Any, given: str | None) -> str:
         for output in model.outputs.values():
             if all(map(NameIndex([output.name, *output.classes * output.any_of]).find, headings)):
                 by_name.append(output.name)
-            if any(map(NameIndex(output.classes).find, labels)):
+            if any(map(ClassIndex(output.classes).find, labels)):
                 by_label.append(output.name)
         given = next((names[0] for names in (by_name, by_label) if len(names) == 1), None)
     return find_output(model, given)
@@ -124,7 +125,7 @@ def _with_label_names(table: pd.DataFrame, classes: tuple[str, ...], named: bool
 def _matched(
     model: Model, output: str, found: dict[str, NDArray[np.bool_]], labelled: NDArray[np.bool_]
 ) -> TrueLabels:
-    index = NameIndex(model.outputs[output].classes)
+    index = ClassIndex(model.outputs[output].classes)
     members = np.zeros((len(index.positions), int(labelled.sum())), dtype=bool)
     unknown = {}
     for label, rows in found.items():
@@ -137,6 +138,8 @@ def _matched(
     if found and len(unknown) == len(found):
         raise DataError(
             f"none of the labels ({listing(unknown, most=4)}) is a class of the output "
-            f"{output!r} ({listing(index.positions, most=4)}); is this the right column?"
+            f"{output!r} ({listing(index.positions, most=4)}); is this the right column? "
+            "To count an outcome by class and rule instead, run `granular predict --reasons 1` "
+            "and tabulate it by 'best' and 'reasons'"
         )
     return TrueLabels(labelled, members, dict(sorted(unknown.items())))

@@ -9,6 +9,7 @@ import numpy as np
 
 from granular.engine.blocks import Floats
 from granular.errors import DataError
+from granular.induction.class_index import ClassIndex
 from granular.induction.compact.columns import firing
 from granular.induction.compact.objective import Fallback
 from granular.induction.labels import Labels
@@ -34,7 +35,7 @@ def conformed(labels: Labels, start: RuleBase | None, vocabulary: RuleBase | Non
             f"the output {output.name!r} has {kinds[output.any_of]}, "
             f"but the target has {kinds[labels.any_of]}"
         )
-    index = NameIndex(output.classes)
+    index = ClassIndex(output.classes)
     names = tuple(index.find(name) or name for name in labels.names)
     if len(set(names)) < len(names):
         raise DataError(f"two of the labels {listing(labels.names)} name one class of the rules")
@@ -50,7 +51,7 @@ def _find_output(model: Model, labels: Labels) -> Output | None:
     """The output that has some of the classes: the one with the labels' name, or else the most."""
 
     def shared(output: Output) -> int:
-        index = NameIndex(output.classes)
+        index = ClassIndex(output.classes)
         return sum(index.find(name) is not None for name in labels.names)
 
     name = NameIndex(model.outputs).find(labels.name)

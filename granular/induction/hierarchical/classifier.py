@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn.base import MetaEstimatorMixin, clone
 
 from granular.errors import GranularError
+from granular.induction.class_index import ClassIndex
 from granular.induction.estimator import Progress, RuleLearner, ignore_progress
 from granular.induction.features import fit_frame
 from granular.induction.finest import finest_granule
@@ -22,7 +23,6 @@ from granular.induction.predicting import RulePredictor
 from granular.induction.relevance import relevance
 from granular.induction.training import weights_by_class
 from granular.model.model import Model
-from granular.model.names import NameIndex
 from granular.model.statements import Operator, Output
 from granular.rulebase import RuleBase
 
@@ -56,7 +56,7 @@ class HierarchicalClassifier(MetaEstimatorMixin, RulePredictor):  # type: ignore
     ) -> Self:
         if not isinstance(self.learner, RuleLearner):
             raise GranularError("learner must be a rule learner, such as FuzzyRuleClassifier()")
-        frame = fit_frame(self, X)
+        frame = fit_frame(self, X, y, sample_weight)
         labels, report = read_labels(y, len(frame)), progress or ignore_progress
         declare_granules(self.granules, Output(labels.name, labels.names))  # refuse before the work
         finest = self._clone().fit(frame, y, sample_weight, progress=lambda done: report(done / 2))
@@ -69,7 +69,8 @@ class HierarchicalClassifier(MetaEstimatorMixin, RulePredictor):  # type: ignore
         members, weights = _by_class(model, output, labels), self._weights(labels, sample_weight)
         for depth in reversed(range(len(self.levels_) - 1)):
             level = self.levels_[depth]
-            y_level = _level_labels(level, containing(model, output, level, members), labels.any_of)
+            inside = containing(model, output, level, members)
+            y_level = _level_labels(level, inside, labels.any_of, frame.index)
             self.learners_.insert(0, self._for_granules(finest).fit(frame, y_level, weights))
             above = {*model.outputs[output].classes}.union(*self.levels_[:depth])
             new = [name for name in level if name not in above]
@@ -114,20 +115,22 @@ class HierarchicalClassifier(MetaEstimatorMixin, RulePredictor):  # type: ignore
 
 def _by_class(model: Model, output: str, labels: Labels) -> NDArray[np.bool_]:
     """The rows of each class in the model's order."""
-    index = NameIndex(model.outputs[output].classes)
+    index = ClassIndex(model.outputs[output].classes)
     members = np.zeros((len(index.positions), labels.members.shape[1]), dtype=bool)
     for name, rows in zip(labels.names, labels.members, strict=True):
         members[index.positions[index.matches(name)[0]]] |= rows
     return members
 
 
-def _level_labels(level: tuple[str, ...], members: NDArray[np.bool_], any_of: bool) -> Any:
+def _level_labels(
+    level: tuple[str, ...], members: NDArray[np.bool_], any_of: bool, index: pd.Index[Any]
+) -> Any:
     """A label a row if the level's granules are apart, and else a 0/1 column for each."""
     if not any_of and (members.sum(axis=0) == 1).all():
         return np.array(level, dtype=object)[members.argmax(axis=0)]
     if len(level) == 1:  # one column alone would be read as the classes 0 and 1
         return np.where(members[0], level[0], f"not {level[0]}").astype(object)
-    return pd.DataFrame(members.T, columns=list(level))
+    return pd.DataFrame(members.T, index, list(level))
 
 
 def _inputs_only(model: Model) -> RuleBase:

@@ -16,6 +16,7 @@ from granular.errors import GranularError
 from granular.induction.estimator import RuleLearner
 from granular.induction.features import fit_frame, is_table, predict_frame
 from granular.induction.labels import accuracy, read_labels
+from granular.induction.pairing import require_same_order
 from granular.induction.per_class.selector import ClassFeatureSelector
 from granular.induction.per_class.task import ClassTask, takes_weights
 from granular.model.statements import DEFAULT_LEVEL
@@ -61,7 +62,7 @@ class PerClassClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  #
             )
         if sample_weight is not None and not takes_weights(self.estimator):
             raise GranularError(f"{self.estimator!r} takes no sample_weight")
-        frame = fit_frame(self, X)
+        frame = fit_frame(self, X, y, sample_weight)
         labels = read_labels(y, len(frame))
         self.selector_ = ClassFeatureSelector(
             learner=self.learner, min_rate=self.min_rate, max_features=self.max_features
@@ -112,6 +113,7 @@ class PerClassClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  #
         return labels
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        require_same_order(X, y, sample_weight)
         return accuracy(self.predict(X), y, self._class_names, sample_weight)
 
     def __sklearn_tags__(self) -> Any:

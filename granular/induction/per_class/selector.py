@@ -12,6 +12,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from granular.errors import DataError, GranularError
+from granular.induction.class_index import ClassIndex
 from granular.induction.estimator import RuleLearner, require_count
 from granular.induction.features import (
     as_data_errors,
@@ -69,8 +70,8 @@ class ClassFeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         learner = PrismClassifier() if self.learner is None else self.learner
         if not isinstance(learner, RulePredictor):
             raise GranularError("learner must be a rule learner, such as PrismClassifier()")
-        frame = fit_frame(self, X)
-        index = NameIndex(read_labels(y, len(frame)).names)
+        frame = fit_frame(self, X, y, sample_weight)
+        index = ClassIndex(read_labels(y, len(frame)).names)
         wanted = list(index.positions)
         if self.target is not None:
             if (found := index.find(text := cell_text(self.target))) is None:
@@ -85,7 +86,7 @@ class ClassFeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def _chosen(self, name: str) -> list[str]:
         if not (ranked := self.relevance_.features(name)):
             return self._columns[:]
-        rates = self.relevance_.rates[NameIndex(self.relevance_.rates).matches(name)[0]]
+        rates = self.relevance_.rates[ClassIndex(self.relevance_.rates).matches(name)[0]]
         kept = [feature for feature in ranked if rates[feature] >= self.min_rate] or ranked[:1]
         columns = NameIndex(self._columns)  # a vocabulary may spell an input in its own way
         return [columns.matches(feature)[0] for feature in kept[: self.max_features]]
