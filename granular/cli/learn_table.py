@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import rel_entr
+from sklearn.metrics import mutual_info_score
 
 from granular.errors import DataError
 from granular.induction.label_columns import likely_separator, read_ticks, split_labels
 from granular.induction.spikes import suspicious_spikes
-from granular.model.model import Model
+from granular.induction.written import RuleBaseClassifier
 from granular.model.names import NameIndex, listing
 from granular.rulebase import RuleBase
 from granular.tables import TrainingTable, read_training
@@ -77,27 +77,28 @@ def rule_notes(rules: RuleBase, table: TrainingTable, doubt_chance: bool) -> Ite
         named = {*dict(model.levels(output)), decide.fallback}
         if never := [name for name in model.outputs[output].classes if name not in named]:
             yield f"The 'decide' on line {decide.layout.line} never chooses {listing(never, 'or')}."
-    if len(model.outputs) != 1 or next(iter(model.outputs.values())).any_of:
+    if len(model.outputs) != 1:
         return
-    answers = rules.classify(_some_rows(table.X), guess=True)
-    shares = answers.status.value_counts(normalize=True).drop("ok", errors="ignore")
-    if shares.sum() >= _WORTH_A_NOTE:
+    X, y = _some_rows(table.X), _some_rows(table.y)
+    status = rules.classify(X, guess=True).status
+    shares = status.value_counts(normalize=True).drop("ok", errors="ignore")
+    if isinstance(y, pd.Series) and shares.sum() >= _WORTH_A_NOTE:
         found = ", ".join(
             f"{share:.0%} {status}" for status, share in shares.items() if share >= 0.005
         )
         yield f"On this table the rules leave {found}; --guess gives those rows a class too."
-    if doubt_chance and _may_be_chance(model, table, answers.best):
-        yield "Rules this long can fit random labels as well; --cv 5 tests them on new rows."
+    if doubt_chance and not model.granules:
+        to_state = model.condition_count * math.log(_TESTS_A_COLUMN * X.shape[1])
+        if len(table.y) * _nats_told(rules, X, y) < to_state:
+            yield "Rules this long can fit random labels as well; --cv 5 tests them on new rows."
 
 
-def _may_be_chance(model: Model, table: TrainingTable, best: pd.Series) -> bool:
-    """Whether the rules take more nats to state than they tell about the labels."""
-    if not isinstance(table.y, pd.Series) or model.granules:
-        return False
-    joint = pd.crosstab(best.to_numpy(), _some_rows(table.y).to_numpy(), normalize=True).to_numpy()
-    independent = np.outer(joint.sum(axis=1), joint.sum(axis=0))
-    told = len(table.y) * rel_entr(joint, independent).sum()
-    return bool(told < model.condition_count * math.log(_TESTS_A_COLUMN * table.X.shape[1]))
+def _nats_told(rules: RuleBase, X: pd.DataFrame, y: pd.Series | pd.DataFrame) -> float:
+    """What the rules' answers tell about a row's label, summed over the label columns."""
+    answers = RuleBaseClassifier(rules, guess=True).fit(X, y).predict(X)
+    given, found = (np.reshape(np.asarray(each), (len(X), -1)).T for each in (y, answers))
+    tables = (pd.crosstab(*pair).to_numpy() for pair in zip(given, found, strict=False))
+    return float(sum(mutual_info_score(None, None, contingency=table) for table in tables))
 
 
 def _some_rows(rows: Any) -> Any:

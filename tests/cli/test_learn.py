@@ -109,6 +109,15 @@ def test_rules_that_may_be_chance_are_pointed_out():
     assert "random labels" in run("learn", "noise.csv", "--target", "y").stderr
 
 
+def test_so_are_rules_for_several_labels():
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(rng.normal(size=(100, 10))).add_prefix("x")
+    ticks = {"a": rng.random(100) < 0.4, "b": rng.random(100) < 0.4}
+    noise.assign(**ticks, c=noise.x0 > 0, d=noise.x1 > 0).to_csv("ticks.csv", index=False)
+    assert "random labels" in run("learn", "ticks.csv", "--target", "a,b").stderr
+    assert "random labels" not in run("learn", "ticks.csv", "--target", "c,d").stderr
+
+
 def test_a_curve_on_too_few_rows_is_refused_before_the_rules_are_saved():
     pd.read_csv("pets.csv")[:4].to_csv("few.csv", index=False)
     result = run("learn", "few.csv", "--target", "animal", "--curve", "-o", "few.rules")

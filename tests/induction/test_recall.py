@@ -46,6 +46,12 @@ def test_spikes_are_codes_that_stand_apart_and_not_ordinary_zeros():
     assert list(suspicious_spikes(frame)) == [("glucose", 0, 20), ("months", 999, 30)]
 
 
+@pytest.mark.parametrize("code", [999, 99_999, 99_999_999, -99_999])
+def test_any_row_of_nines_is_a_code_even_next_to_real_values(code):
+    income = np.r_[np.full(40, code), np.arange(60, 990, 20)]
+    assert list(suspicious_spikes(pd.DataFrame({"income": income}))) == [("income", code, 40)]
+
+
 def test_a_recall_does_not_replace_an_experts_decision():
     start = granular.parse(
         "input a\noutput class: ill, well\nif a > 2 then ill\ndecide ill, else well"
