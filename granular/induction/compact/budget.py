@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,7 @@ class Budget:
     reading_costs: Floats  # for each class, what a condition costs for being there at all
     max_rules: float
     max_conditions: int
+    levels: Mapping[int, float]  # of an expert's `decide`, which a weaker rule could never reach
 
 
 def budget_for(
@@ -31,6 +33,7 @@ def budget_for(
     penalty: float,
     max_rules: int | None,
     max_conditions: int | None,
+    levels: Mapping[int, float],
 ) -> Budget:
     """Costs that only guard against chance would let rules multiply with the rows.
 
@@ -46,4 +49,5 @@ def budget_for(
         reading_costs=_READING * np.maximum(0, np.sqrt(sizes) - math.sqrt(_FEW_ROWS)),
         max_rules=max_rules or math.inf,
         max_conditions=min(max_conditions or _USUAL_CONDITIONS, _MOST_CONDITIONS),
+        levels=levels,
     )

@@ -63,6 +63,7 @@ class Task:
     members: NDArray[np.bool_]  # (rows)
     price: float  # what a nat of cost must gain
     max_conditions: int
+    least_steps: int = 1  # of weight
 
     def beside(self, drafts: Sequence[Draft], skipped: int = -1) -> Stakes:
         """The stakes for a rule that joins the drafts, or replaces the skipped one."""
@@ -77,10 +78,18 @@ class Task:
     def improved(
         self, stakes: Stakes, draft: Draft, turns: int = 40, growing: bool = False
     ) -> Draft:
-        count = len(draft.clauses)
+        count, least = len(draft.clauses), self.least_steps
         clauses = np.zeros(self.max_conditions + 1, CLAUSE)
         clauses[:count] = draft.clauses
         count, steps, degrees = kernels.improve(
-            self.space, stakes, self.price, clauses, count, draft.steps, turns, growing
+            self.space,
+            stakes,
+            self.price,
+            clauses,
+            count,
+            max(draft.steps, least),
+            least,
+            turns,
+            growing,
         )
         return Draft(clauses[:count], steps, degrees)

@@ -1,13 +1,14 @@
 """Makes learned rules give way, so that an expert's `exclusive` claims still hold for every input.
 
 `... and y is not b then a` is below one half wherever b is above it. Two classes cannot both read
-each other, so the second gives way to the conditions of the expert's rules for the first instead.
+each other, so one that is already read negates the conditions of the other's rules instead.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import permutations
 
 from granular.errors import DataError
 from granular.induction.guards import conjuncts
@@ -16,14 +17,22 @@ from granular.model.conditions import (
     ClassIs,
     ClassRef,
     Condition,
+    IsMissing,
     Not,
     Or,
     Otherwise,
     all_of,
+    atoms,
 )
 from granular.model.flow import cycles, rivals, sources
 from granular.model.model import Model
 from granular.model.statements import DEFAULT_LEVEL, Exclusive, Rule
+
+
+def require_room(start: Model, targets: Sequence[ClassRef]) -> None:
+    """Refuse before the search. Whether a rule can give way does not depend on what it tests."""
+    stand_in = IsMissing(next(iter(start.inputs), ""))
+    giving_way(start, [Rule(stand_in, (target,)) for target in targets], targets)
 
 
 def giving_way(start: Model, rules: Sequence[Rule], targets: Sequence[ClassRef]) -> list[Rule]:
@@ -40,8 +49,8 @@ def giving_way(start: Model, rules: Sequence[Rule], targets: Sequence[ClassRef])
         raised = _raised_by_chaining(start, target)
         for claim in start.all(Exclusive):
             model = Model((*start.statements, *rules))
-            guards = _guards(model, claim, target, unsettled)
-            if guards is None or not raised.isdisjoint(claim.classes):
+            guards = _guards(model, claim, target, unsettled, raised)
+            if guards is None:
                 raise DataError(
                     f"new rules for {target.name!r} cannot be made to keep the 'exclusive' on line "
                     f"{claim.layout.line} of the starting rules; learn without that line, then put "
@@ -55,9 +64,18 @@ def giving_way(start: Model, rules: Sequence[Rule], targets: Sequence[ClassRef])
 
 
 def _guards(
-    model: Model, claim: Exclusive, target: ClassRef, unsettled: Sequence[Rule]
+    model: Model,
+    claim: Exclusive,
+    target: ClassRef,
+    unsettled: Sequence[Rule],
+    raised: Sequence[Rule],
 ) -> list[Condition] | None:
-    """What the target's new rules need against rules that do not give way; None if nothing does."""
+    """What the target's new rules need against rules that do not give way; None if nothing does.
+
+    Wherever one of them is above one half, the claim's other classes must not be. That settles a
+    claim about the target, whatever is chained to it. Any other claim needs the same for each of
+    its classes that the target can raise.
+    """
 
     def may_read(condition: Condition) -> bool:
         rule = Rule(condition, (target,))
@@ -69,16 +87,25 @@ def _guards(
     if len(own) > 1:
         return None
     guards: list[Condition] = []
-    for other in (each for each in claim.classes if own and each not in own):
+    for rising, other in permutations(claim.classes, 2):
+        causes = _strong(raised, model, rising)
+        if causes and _lifts_low_degrees(model):
+            return None
+        settled = own or all(_gives_way(model, rule, other) for rule in causes)
+        if rising not in own and settled:
+            continue
         threats = [
-            rule for rule in _strong(unsettled, model, other) if not _gives_way(model, rule, target)
+            rule
+            for rule in _strong(unsettled, model, other)
+            if not any(_gives_way(model, rule, each) for each in {target, rising})
         ]
         if threats and may_read(ClassIs(other)):
             guards.append(Not(ClassIs(other)))
-        elif all(conjuncts(rule.condition) and may_read(rule.condition) for rule in threats):
-            guards += [_negated(rule.condition) for rule in threats]
-        else:
-            return None
+            continue
+        for rule in threats:
+            if not (readable := [part for part in conjuncts(rule.condition) if may_read(part)]):
+                return None
+            guards.append(_negated(all_of(readable)))
     return guards
 
 
@@ -99,23 +126,31 @@ def _gives_way(model: Model, rule: Rule, target: ClassRef) -> bool:
     return any(Not(ClassIs(each)) in conjuncts(rule.condition) for each in _around(model, target))
 
 
-def _raised_by_chaining(model: Model, target: ClassRef) -> set[ClassRef]:
-    """The classes and granules whose rules may grow stronger as the target's degree does."""
-    moved: set[tuple[ClassRef, bool]] = set()  # with whether it rises or falls
-    waiting = [(each, True) for each in _around(model, target)]
+def _raised_by_chaining(model: Model, target: ClassRef) -> list[Rule]:
+    """The rules that may grow stronger as the target's degree does, and do not give way to it."""
+    heeded = not _lifts_low_degrees(model)
+    raised: list[Rule] = []
+    moved = {(each, True) for each in _around(model, target)}  # with whether it rises or falls
+    waiting = list(moved)
     while waiting:
         read, rises = waiting.pop()
-        found = {
-            (each, rises == follows)
-            for rule in model.rules
-            for source, follows in _readings(model, rule, rule.condition)
-            if source == read
-            for conclusion in rule.conclusions
-            for each in _around(model, conclusion)
-        }
-        waiting += found - moved
-        moved |= found
-    return {each for each, rises in moved if rises}
+        for rule in model.rules:
+            for source, follows in _readings(model, rule, rule.condition):
+                grows = rises == follows
+                if source != read or (grows and heeded and _gives_way(model, rule, target)):
+                    continue
+                raised += [rule] * grows
+                found = {(each, grows) for own in rule.conclusions for each in _around(model, own)}
+                waiting += found - moved
+                moved |= found
+    return raised
+
+
+def _lifts_low_degrees(model: Model) -> bool:
+    """Whether a chained rule can cross one half though nothing that it reads has."""
+    read = (atom for rule in model.rules for atom, _ in atoms(rule.condition))
+    hedged = any(isinstance(atom, ClassIs) and atom.hedges for atom in read)
+    return hedged or model.operators["or"] != "max"
 
 
 def _readings(model: Model, rule: Rule, part: Condition) -> Iterator[tuple[ClassRef, bool]]:

@@ -236,11 +236,11 @@ def _propose(
 
 
 @_inner
-def _best_weight(stakes: Stakes, degrees: Singles, steps: int) -> int:
+def _best_weight(stakes: Stakes, degrees: Singles, steps: int, least_steps: int) -> int:
     rows = rows_in_play(degrees, _ONE, stakes.floor)
     best = gain(stakes, rows, degrees, degrees, np.float32(steps / STEPS))
     for move in (1, -1):
-        while 1 <= steps + move <= STEPS:
+        while least_steps <= steps + move <= STEPS:
             moved = gain(stakes, rows, degrees, degrees, np.float32((steps + move) / STEPS))
             if moved <= best + NEGLIGIBLE:
                 break
@@ -256,6 +256,7 @@ def improve(
     clauses: Clauses,
     count: int,
     steps: int,
+    least_steps: int,
     turns: int,
     growing: bool,
 ) -> tuple[int, int, Singles]:
@@ -277,7 +278,7 @@ def improve(
         settled += 1
         _fill_rest(degrees, count, slot, rest)
         if slot == count and count and not growing:
-            before, steps = steps, _best_weight(stakes, rest, steps)
+            before, steps = steps, _best_weight(stakes, rest, steps, least_steps)
             settled = settled if steps == before else 1
         if slot < spare:
             weight, filled = np.float32(steps / STEPS), slot < count

@@ -9,7 +9,7 @@ import numpy as np
 from granular.induction.compact import expert
 from granular.induction.compact.budget import budget_for
 from granular.induction.compact.columns import Column, input_columns, term_columns
-from granular.induction.compact.exclusion import giving_way
+from granular.induction.compact.exclusion import giving_way, require_room
 from granular.induction.compact.finishing import finish
 from granular.induction.compact.levels import decision
 from granular.induction.compact.objective import Objective
@@ -53,10 +53,11 @@ def learn(training: TrainingSet, settings: Settings, progress: Progress) -> list
     offered, kept = columns, shortlist(columns, sample)
     columns, sample = [offered[k] for k in kept], replace(sample, values=sample.values[kept])
     space, parts = build_space(columns, sample, len(offered))
-    precedence = _precedence(model, output)
+    levels = _levels(model, output)
+    precedence = [] if output.any_of else list(levels.items())
     objective = _objective(model, training, sample, precedence)
     budget = budget_for(
-        sample, thinning, settings.penalty, settings.max_rules, settings.max_conditions
+        sample, thinning, settings.penalty, settings.max_rules, settings.max_conditions, levels
     )
     found = RuleSet(
         sample, space, [part.scale for part in parts], noise_costs(offered)[kept], objective, budget
@@ -68,6 +69,8 @@ def learn(training: TrainingSet, settings: Settings, progress: Progress) -> list
         wanted = [k for k, _ in precedence if k in wanted]
     elif budget.max_rules < len(wanted) and not (output.any_of or model.rules):
         del wanted[0]  # too few rules to go round, and a guess falls on the first class anyway
+    with_rows = [training.targets[k] for k in sorted(wanted) if training.members[k].any()]
+    require_room(model, [*with_rows, *universal])
     search(found, wanted, rng, progress)
     finish(found)
     progress(1.0)
@@ -118,10 +121,11 @@ def _language(training: TrainingSet, settings: Settings) -> tuple[Model, list[Co
     return model, columns
 
 
-def _precedence(model: Model, output: Output) -> list[tuple[int, float]]:
-    """The classes and levels of the expert's `decide` line, if it chooses one class a row."""
-    levels = () if output.any_of else model.levels(output.name)
-    return [(output.classes.index(name), level) for name, level in levels]
+def _levels(model: Model, output: Output) -> dict[int, float]:
+    """The classes and levels of the expert's `decide` line, in its order."""
+    levels = model.levels(output.name) if output.name in model.decisions else ()
+    classes = output.classes
+    return {classes.index(name): level for name, level in levels if name in classes}
 
 
 def _objective(

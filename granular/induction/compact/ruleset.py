@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ import numpy as np
 from granular.engine.blocks import Floats
 from granular.induction.compact.budget import Budget
 from granular.induction.compact.drafts import Draft, Task, highest
-from granular.induction.compact.kernels import Space, Stakes
+from granular.induction.compact.kernels import STEPS, Space, Stakes
 from granular.induction.compact.objective import Objective
 from granular.induction.compact.ramps import Scale
 from granular.induction.compact.sample import Sample, least_error
@@ -41,6 +42,7 @@ class RuleSet:
             objective.members[target],
             float(budget.prices[target]),
             budget.max_conditions,
+            max(1, math.ceil(round(budget.levels.get(target, 0) * STEPS, 9))),
         )
 
     def keep(self, target: int, drafts: list[Draft]) -> None:

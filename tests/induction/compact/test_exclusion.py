@@ -33,6 +33,10 @@ def conflicts(rules):
         "exclusive a, b\nif u > 0.9 and y is not b then a",
         "exclusive a, b, c\notherwise c",
         "granule g: b, c\nexclusive a, g\nif v > 0.9 then g",
+        "granule g: b, c\nexclusive a, g\nif v > 0.9 then g\nif y is g and u < 0.6 then b",
+        "exclusive a, b, c\nif u > 0.9 then a\nif v > 0.9 and y is not a then b\n"
+        "if u < 0.1 and v < 0.1 and y is not a and y is not b then c",
+        "output z: p, q\nif y is a then z is p\nif u < 0.1 then z is q\nexclusive p, q",
     ],
 )
 def test_check_proves_the_claim_again(table, start):
@@ -43,8 +47,16 @@ def test_check_proves_the_claim_again(table, start):
     assert model.score(*table) > 0.97
 
 
-def test_a_claim_that_chained_rules_could_break_is_refused(table):
-    start = "output z: p, q\nif y is a then z is p\nif v > 0.9 then z is q\nexclusive p, q"
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "if y is a then z is p\nif y is a and y is b or y is a and y is c then z is q",
+        "if y is somewhat a then z is p\nif u < 0.1 then z is q",
+    ],
+)
+def test_a_claim_that_no_guard_can_keep_is_refused_before_the_search(table, rules, monkeypatch):
+    monkeypatch.setattr("granular.induction.compact.learning.search", None)
+    start = f"output z: p, q\n{rules}\nexclusive p, q"
     with pytest.raises(granular.DataError, match=r"for 'a' cannot .* 'exclusive' on line 8"):
         FuzzyRuleClassifier(start=granular.parse(HEAD + start)).fit(*table)
 

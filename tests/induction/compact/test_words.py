@@ -124,6 +124,16 @@ def test_new_rules_suit_the_starts_order_of_precedence():
     assert model.score(X, y) > 0.98
 
 
+@pytest.mark.parametrize("level", [0.5, 0.9])
+def test_no_new_rule_is_too_weak_for_the_starts_level(level):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((2000, 2)), columns=["a", "b"])
+    y = np.where(rng.random(2000) < np.select([X.a > 0.7, X.b > 0.5], [0.7, 0.4]), "stop", "go")
+    start = granular.parse(f"input a\noutput y: go, stop\ndecide stop at {level}, else go")
+    rules = FuzzyRuleClassifier(start=start).fit(X, y).rulebase_.model.rules
+    assert min(rule.weight for rule in rules) >= level
+
+
 def test_start_keeps_its_levels_for_several_labels(loans):
     X, _ = loans
     text = "input age\noutput tags: any of old, rich\nif age > 60 then old\ndecide old at 0.9\n"
