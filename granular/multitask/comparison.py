@@ -24,7 +24,7 @@ def own_weights(fitted: Fitted, resamples: int) -> tuple[Floats, Floats]:
     labels = fitted.labels
     support = fitted.points.values[fitted.support], fitted.points.task[fitted.support]
     features = fitted.recipe.common(*support)
-    pooled = replace(labels, task=0 * labels.task, support_spans=[slice(None)])
+    pooled = labels.pooled()
     # Shrunk towards zero, a task would differ from its twin merely by having fewer labels.
     # The centre has a prior twice as wide, or it would lag behind the task with most labels.
     prior = Independent(centre=2 * maximise(2 * features, pooled, Independent(), tolerance=ROUGH))

@@ -1,7 +1,8 @@
 """Fit a recipe's classifiers, and decide how much each task listens to each.
 
-A task's own classifiers are weighted by their evidence. Whether to use those or the shared ones
-is settled on held-out labels, because the posterior alone nearly always prefers to share.
+A task's own classifiers are weighted by their evidence, as are the pooled ones. How far to use
+its own, the shared or the pooled ones is settled on held-out labels, because the posterior alone
+nearly always prefers to share.
 """
 
 from __future__ import annotations
@@ -47,11 +48,15 @@ def fit_ensemble(
     recipe: Recipe, features: dict[Basis, Floats], labels: Labels, n_jobs: int | None
 ) -> list[Member]:
     """`features` holds each basis's values on the labels' support."""
-    alone = _alone(recipe, features, labels, FINE)
-    candidates = [*alone.values()], _shared(recipe, features, labels, FINE)
+    alone, pooled = (
+        _alone(recipe.alone, features, labels, FINE),
+        _pooled(recipe, features, labels, FINE),
+    )
+    candidates = [*alone.values()], _shared(recipe, features, labels, FINE), [*pooled.values()]
     if not all(candidates):
         return candidates[0] or candidates[1]
-    weights = _stack(*_held_out(replace(recipe, alone=[*alone]), features, labels, n_jobs))
+    likely = replace(recipe, alone=[*alone], pooled=[*pooled])
+    weights = _stack(*_held_out(likely, features, labels, n_jobs))
     return [
         replace(member, weight=member.weight * weight)
         for members, weight in zip(candidates, weights, strict=True)
@@ -60,16 +65,16 @@ def fit_ensemble(
 
 
 def _alone(
-    recipe: Recipe, features: dict[Basis, Floats], labels: Labels, tolerance: float
+    tried: Sequence[Alone], features: dict[Basis, Floats], labels: Labels, tolerance: float
 ) -> dict[Alone, Member]:
     """The tasks' own classifiers, without any that every task's evidence rules out."""
-    if not recipe.alone:
+    if not tried:
         return {}
-    fits = [one.fit(features[one.basis], labels, tolerance) for one in recipe.alone]
+    fits = [one.fit(features[one.basis], labels, tolerance) for one in tried]
     thetas, evidence = zip(*fits, strict=True)
-    weights = _by_evidence(evidence, [one.chance for one in recipe.alone])
+    weights = _by_evidence(evidence, [one.chance for one in tried])
     weights[weights.max(axis=1) < NEGLIGIBLE] = 0
-    fitted = zip(recipe.alone, thetas, weights / weights.sum(axis=0), strict=True)
+    fitted = zip(tried, thetas, weights / weights.sum(axis=0), strict=True)
     return {
         one: Member(one.basis, None, theta, weight) for one, theta, weight in fitted if weight.any()
     }
@@ -85,6 +90,19 @@ def _shared(
     even = np.full(len(singles), 1 / len(recipe.priors))
     thetas = {prior: maximise(common, labels, prior, singles, tolerance) for prior in recipe.priors}
     return [Member(recipe.common, prior, theta, even) for prior, theta in thetas.items()]
+
+
+def _pooled(
+    recipe: Recipe, features: dict[Basis, Floats], labels: Labels, tolerance: float
+) -> dict[Alone, Member]:
+    """The prior's limit, in which all tasks are one. Only here can they select features jointly."""
+    tasks = len(labels.support_spans)
+    return {
+        one: Member(
+            one.basis, recipe.priors[0], fit.theta.repeat(tasks, 0), fit.weight.repeat(tasks)
+        )
+        for one, fit in _alone(recipe.pooled, features, labels.pooled(), tolerance).items()
+    }
 
 
 def _by_evidence(log_evidences: Sequence[Floats], prior: list[float]) -> Floats:
@@ -105,7 +123,7 @@ def _held_out(
     fold = np.empty(count, np.intp)
     fold[np.lexsort((labels.classes, labels.task))] = np.arange(count) % FOLDS
     folds = min(FOLDS, count, -(-ENOUGH_HELD_OUT * FOLDS // count))
-    chances = np.zeros((2, count))
+    chances = np.zeros((3, count))
     scored = Parallel(n_jobs, prefer="threads")(
         delayed(_fold_chances)(recipe, features, labels, fold == index) for index in range(folds)
     )
@@ -124,8 +142,12 @@ def _fold_chances(
             member.theta, features[member.basis], hidden
         )
 
-    alone, shared = _alone(recipe, features, seen, COARSE), _shared(recipe, features, seen, COARSE)
-    return [np.sum([*map(chance, members)], axis=0) for members in (alone.values(), shared)]
+    candidates = (
+        _alone(recipe.alone, features, seen, COARSE).values(),
+        _shared(recipe, features, seen, COARSE),
+        _pooled(recipe, features, seen, COARSE).values(),
+    )
+    return [np.sum([*map(chance, members)], axis=0) for members in candidates]
 
 
 def _stack(chances: Floats, labels: Labels) -> Floats:

@@ -41,7 +41,10 @@ class Fitted:
         self.encoding = Encoding(points, categorical)
         self.recipe = RECIPES[options.preset](points, self.encoding, options, shares)
         self.labels, self.support = self._gather_labels()
-        bases = {one.basis for one in self.recipe.alone} | {self.recipe.common}
+        bases = {
+            self.recipe.common,
+            *(one.basis for one in (*self.recipe.alone, *self.recipe.pooled)),
+        }
         on_support = points.values[self.support], points.task[self.support]
         features = {basis: basis(*on_support) for basis in bases}
         self.members = fit_ensemble(self.recipe, features, self.labels, options.n_jobs)
@@ -119,8 +122,9 @@ class Fitted:
         known = len(self.labelled_tasks)
         task = np.full(len(values), self.labelled_tasks[0])
         if shared := self.shared_members:
-            features = self.recipe.common(values, task).T
-            answers = [class_probabilities(m.theta.swapaxes(0, 1) @ features) for m in shared]
+            features = {basis: basis(values, task).T for basis in {m.basis for m in shared}}
+            scores = (m.theta.swapaxes(0, 1) @ features[m.basis] for m in shared)
+            answers = map(class_probabilities, scores)
             weights = [member.weight.mean() + 1e-9 for member in shared]
             votes = np.average([answer.sum(axis=1) for answer in answers], axis=0, weights=weights)
         else:

@@ -42,6 +42,10 @@ class Labels:
         names = "classes", "task", "neighbourhoods", "starts"
         return replace(self, **{name: getattr(self, name)[kept] for name in names})
 
+    def pooled(self) -> Labels:
+        """As if they were all one task's."""
+        return replace(self, task=0 * self.task, support_spans=[slice(None)])
+
     @cached_property
     def spans(self) -> list[slice]:
         return task_spans(self.task, len(self.support_spans))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,6 +50,7 @@ class Recipe:
     alone: list[Alone]
     common: Basis  # means the same in every task, so its weights can be shared and compared
     priors: list[SoftDirichlet]  # the shared fits, which are averaged
+    pooled: Sequence[Alone] = ()  # fitted to all the labels as if they were one task's
 
 
 def paper_recipe(points: Points, encoding: Encoding, options: Options, shares: bool) -> Recipe:
@@ -84,15 +85,23 @@ def auto_recipe(points: Points, encoding: Encoding, options: Options, shares: bo
         steps = 1 if options.steps is None else options.steps
         walks.append(MutualWalk(rank_scale(ranks[span], task), copies, neighbours, steps))
     sample = points.sample(RADIAL_SAMPLE)
-    z_scale = TaskScale(encoding(points.values, ranked=False), spans)
+    scores = encoding(points.values, ranked=False)
+    z_scale = TaskScale(scores, spans)
     sampled = rank_scale(ranks[sample], points.task[sample])
-    cautious, bold = (Linear(encoding, False, spread, z_scale) for spread in LINEAR_SPREADS)
     radial = Radial(encoding, rank_scale, sampled, RADIAL_SPREAD)
-    alone = [Alone(cautious, 0.25), Alone(bold, 0.25), Alone(radial, 0.5)]
-    alone.append(Alone(cautious, 0.25, fit_selected))
+    alone = [*_linear(Linear(encoding, False, 1.0, z_scale)), Alone(radial, 0.5)]
+    if not shares:
+        return Recipe(walks, alone, common, [])
     # The prior depends on the order of the tasks, which is arbitrary, so average two orders.
     priors = [SoftDirichlet(options.alpha, options.eta or 0.3, back) for back in (False, True)]
-    return Recipe(walks, alone, common, priors if shares else [])
+    pooled = _linear(Linear(encoding, False, 1 / np.sqrt(scores.var(axis=0).sum() or 1.0)))
+    return Recipe(walks, alone, common, priors, pooled)
+
+
+def _linear(basis: Linear) -> list[Alone]:
+    """A cautious classifier, a bold one, and one on a few selected features."""
+    cautious, bold = (replace(basis, factor=basis.factor * spread) for spread in LINEAR_SPREADS)
+    return [Alone(cautious, 0.25), Alone(bold, 0.25), Alone(cautious, 0.25, fit_selected)]
 
 
 RECIPES = {"auto": auto_recipe, "paper": paper_recipe}

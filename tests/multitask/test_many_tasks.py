@@ -56,6 +56,14 @@ def test_each_task_finds_its_own_column_among_noise():
     assert ours > best - 0.05
 
 
+def test_alike_tasks_find_their_column_together_as_if_pooled():
+    X, y, partial = sites([np.eye(5)[0]] * 8, labels=6)
+    X = X.join(pd.DataFrame(np.random.default_rng(1).normal(size=(len(X), 30))).add_prefix("n"))
+    models = MultitaskPNBCClassifier("site"), PNBCClassifier()
+    ours, pooled = ((one.fit(X, partial).predict(X) == y)[partial < 0].mean() for one in models)
+    assert ours > pooled - 0.02
+
+
 def test_tasks_on_their_own_scales_are_not_harmed():
     X, y, partial = sites(np.random.default_rng(1).normal(size=(4, 5)), labels=20)
     X[list("abcde")] += 20 * X[["site"]].to_numpy()
