@@ -21,10 +21,6 @@ class InvalidValue(DataError):
     """A value that its input does not allow."""
 
 
-class UnknownCategory(InvalidValue):
-    """A category that its input does not declare."""
-
-
 class NumberReader:
     """Turns a cell into its number, or NaN if it is missing."""
 
@@ -88,7 +84,7 @@ class CategoryReader:
             return value
         text = cell_text(cell)
         hint = NameIndex(self.declared.categories + self.declared.missing).hint(text)
-        raise UnknownCategory(f"{text[:80]!r} is not a declared category{hint}")
+        raise InvalidValue(f"{text[:80]!r} is not a declared category{hint}")
 
     def allows(self, cell: object) -> bool:
         """Far quicker than a refusal, which looks for the nearest name."""

@@ -50,8 +50,7 @@ class Database:
         self.fill(frame, table, types)
         result = self.run(granular.to_sql(rules, table, self.dialect, **options))
         assert result.iloc[:, 0].tolist() == list(range(len(frame)))
-        ours = result.iloc[:, 1 + frame.shape[1] :]
-        return ours.rename(columns=lambda name: name.removeprefix("predicted "))
+        return result.iloc[:, 1 + frame.shape[1] :]
 
     def agrees(self, rules, frame, table="data", types=None, **options):
         found = self.classify(rules, frame, table, types, **options)

@@ -210,15 +210,19 @@ def test_refusals(text, options, message):
         granular.to_sql(granular.parse(text), **options)
 
 
-def test_no_result_takes_the_name_of_a_column_that_the_query_cannot_see(database):
-    row = {"income": [500.0], "job": "paid", "Status": "mine", "refer": "mine"}
-    database.fill(pd.DataFrame(row))
-    sql = granular.to_sql(LOAN, dialect=database.dialect)
-    ours = [f"predicted {name}" for name in ("best", "status", "approve", "refer")]
-    assert list(database.run(sql)) == ["id", *row, *ours]
-    database.fill(pd.DataFrame(row | {"predicted status": "earlier"}))
+def test_an_output_named_status_is_taken_to_be_a_column_of_the_table():
+    rules = granular.parse("input x\noutput status: alive\nif x > 1 then alive")
+    assert 'AS "predicted status"' in granular.to_sql(rules)
+    assert 'AS "status"' in granular.to_sql(rules, keep=["x"])
+
+
+@pytest.mark.parametrize("name", ["status", "refer"])
+def test_a_column_that_the_query_cannot_see_never_passes_for_a_result(database, name):
+    database.fill(pd.DataFrame({"income": [500.0], "job": "paid", name: "mine"}))
+    both = database.run(granular.to_sql(LOAN, dialect=database.dialect, keep=[name]))
+    assert both[name].tolist() == ["mine"] != both[f"predicted {name}"].tolist()
     with pytest.raises(Exception, match=r"(?i)ambiguous"):
-        database.run(sql)
+        database.run(granular.to_sql(LOAN, dialect=database.dialect))
 
 
 def test_a_marker_is_missing_by_every_route_unless_it_is_a_category(database, tmp_path):

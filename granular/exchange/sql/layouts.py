@@ -16,13 +16,13 @@ def query(steps: Steps, table: str, kept: Sequence[str] | None, results: Mapping
     """
     layout = {"duckdb": _in_line, "postgresql": _lateral, "sqlite": _through_json}
     select = layout[steps.dialect.name](steps, table, kept, results)
-    return select if kept is not None else f"{select}\n{_no_namesake(table, list(results)[:2])}"
+    return select if kept is not None else f"{select}\n{_no_namesake(table, list(results))}"
 
 
 def _no_namesake(table: str, names: Sequence[str]) -> str:
     """A clause that keeps every row, but is refused as ambiguous if the table has one of the names.
 
-    DuckDB and SQLite would else let the answers of an earlier scoring pass for the new ones.
+    A query cannot see the table's columns, and DuckDB and SQLite would let one pass for a result.
     """
     ours = ", ".join(f"0 AS {name}" for name in names)
     return (

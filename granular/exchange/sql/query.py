@@ -28,8 +28,7 @@ def to_sql(
     """One SELECT that gives each row of a table the columns of `rules.classify`.
 
     `dialect` is "duckdb", "postgresql" or "sqlite". The table's own columns come first: all of
-    them, or those named in `keep`. Beside all of them, the results are named `predicted best`,
-    `predicted status` and so on. A query cannot stop to name a bad cell, so a row with a value
+    them, or those named in `keep`. A query cannot stop to name a bad cell, so a row with a value
     that its input does not allow gets the status `invalid`, no best class and NULL degrees;
     `invalid="missing"` reads such a value as missing instead.
     """
@@ -38,9 +37,8 @@ def to_sql(
     keep = [keep] if isinstance(keep, str) else keep
     if not model.outputs:
         raise GranularError(f"{rules.file} declares no output, so there is nothing to select")
-    ours = rules.evaluator.headings()
-    # A query cannot see the table's other columns, so any result may have a namesake there.
-    headings = names_beside([*model.inputs, *ours] if keep is None else keep, ours)
+    theirs = [*model.inputs, *model.outputs] if keep is None else list(keep)
+    headings = names_beside(theirs, rules.evaluator.headings())
     _refuse_twins(sql, model.used_inputs, "inputs", sql.ignores_case)
     _refuse_twins(sql, headings, "results", ignoring_case=False)
     steps = Steps(sql)
