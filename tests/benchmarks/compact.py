@@ -165,7 +165,16 @@ def million(_data):
     print("accuracy, ours then theirs:", *(m.score(X[held], y[held]) for m in (model, boosting)))
 
 
-PARTS = (classification, adult, letter, ordered, shuttle, labels, others, million)
+def wide(_data):
+    for rows, columns, classes in (100, 1000, 2), (100, 10_000, 10), (2000, 1000, 3):
+        X, y = datasets.make_classification(
+            rows, columns, n_informative=10, n_classes=classes, class_sep=2, random_state=0
+        )
+        ours, theirs = (timed_fit(learner, X, y)[1] for learner in (RULES, FOREST))
+        print(f"{rows} x {columns}, {classes} classes: {ours:.2f} s, a forest {theirs:.2f} s")
+
+
+PARTS = (classification, adult, letter, ordered, shuttle, labels, others, million, wide)
 
 if __name__ == "__main__":
     if len(sys.argv) < 2:
