@@ -76,9 +76,9 @@ def _as_declared(texts: list[str | None], declared: Collection[str]) -> list[str
     def read(text: str | None) -> str | None:
         if text is None:
             return None
-        if found := index.matches(text):
-            return None if math.isnan(values[found[0]]) else text
-        return usual.get(spelling_key(text), text)
+        if (found := index.matches(text)) and not math.isnan(values[found[0]]):
+            return text
+        return usual.get(spelling_key(text), None if found else text)
 
     return list(map(read, texts))
 

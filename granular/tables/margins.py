@@ -30,7 +30,8 @@ def without_margins(table: Table, first_row: int | None) -> Table:
 
     @cache
     def summaries() -> list[int]:
-        totals, footnotes = find_summaries(table)
+        inner = replace(table, chunks=lambda: (chunk.select(kept) for chunk in table.chunks()))
+        totals, footnotes = find_summaries(inner)
         for what, rows in ("totals", totals), ("footnote" + "s" * bool(footnotes[1:]), footnotes):
             if rows:
                 table.notes.append(f"the {what} in {rows_text(rows[:MOST_ROWS], len(rows))}")

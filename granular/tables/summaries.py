@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 import pyarrow.compute as pc
@@ -19,19 +19,20 @@ from granular.tables.cells import (
     join,
     mask,
     text_bytes,
+    tidy,
 )
 from granular.tables.numbers import is_marker, is_number, parse
 
 _LABEL = r"(?i)^\s*((.* |sub-?)?totals?|sum|(zwischen)?summe|gesamt|totaal|totale):?\s*$"
 _STEMS = (b"tota", b"sum", b"gesamt")  # every label has one, and an l or an m
 _REMARK = re.compile(r"^[*†]|: |\S+ \S+ \S+ \S")
-_MOST_TOTALS = 2_000  # more are a category
+_MOST_TOTALS = 2_000  # more are a category, and only the last row may still be a total
 _MOST_FOOTNOTES = 20
 
 
 def may_have_summaries(chunk: Chunk) -> bool:
     """A quick look, which spares most tables the search."""
-    return bool(_labelled(chunk).any() or _lone_words(chunk, len(chunk) - 1))
+    return bool(_is_labelled(chunk).any() or _lone_words(chunk, len(chunk) - 1))
 
 
 def find_summaries(table: Table) -> tuple[list[int], list[int]]:
@@ -39,7 +40,7 @@ def find_summaries(table: Table) -> tuple[list[int], list[int]]:
     labelled, tail, size = [], list[Chunk](), 0
     for chunk in table.chunks():
         if size <= _MOST_TOTALS:
-            labelled.append(chunk.take(np.flatnonzero(_labelled(chunk))))
+            labelled.append(_labelled(chunk))
             size += len(labelled[-1])
         end = join([*tail, chunk.slice(max(0, len(chunk) - _MOST_FOOTNOTES - 1), len(chunk))])
         tail = [end.slice(max(0, len(end) - _MOST_FOOTNOTES - 1), len(end))]
@@ -47,16 +48,27 @@ def find_summaries(table: Table) -> tuple[list[int], list[int]]:
     last = len(end) - 1  # the last row that can be no footnote
     while last > 0 and _lone_words(end, last):
         last -= 1
-    totals = _totals(table, join(labelled), end.rows[last]) if 0 < size <= _MOST_TOTALS else []
+    candidates = join(labelled)
+    if size > _MOST_TOTALS:
+        final = _labelled(end.slice(last, last + 1))
+        candidates = join([candidates.slice(0, _MOST_TOTALS), final])
+    totals = _totals(table, candidates, end.rows[last])
+    totals = [row for row in totals if size <= _MOST_TOTALS or row == end.rows[last]]
+    spacing = min(np.diff(end.rows[: last + 1]), default=1)
     for n in range(last + 1, len(end)):
         # With no total above it, a lone cell could be a record of which only the name is known.
-        stands_apart = end.rows[n] > end.rows[n - 1] + 1 and _REMARK.search(_lone_words(end, n))
+        has_gap = end.rows[n] - end.rows[n - 1] > spacing
+        stands_apart = has_gap and _REMARK.search(_lone_words(end, n))
         if end.rows[n - 1] in totals or (stands_apart and end.columns[2:]):
             return totals, end.rows[n:].tolist()
     return totals, []
 
 
-def _labelled(chunk: Chunk) -> Mask:
+def _labelled(chunk: Chunk) -> Chunk:
+    return chunk.take(np.flatnonzero(_is_labelled(chunk)))
+
+
+def _is_labelled(chunk: Chunk) -> Mask:
     found = np.zeros(len(chunk), bool)
     for column in filter(is_text, chunk.columns):
         if holds_any(column, "lLmM"):
@@ -76,39 +88,51 @@ def _totals(table: Table, labelled: Chunk, last_row: int) -> list[int]:
     """The rows that hold sums of the rows above, if all others with the same label do too.
 
     "Total" may be a category, as of a knee replacement, and one such row may add up by chance.
+    That is most likely where it repeats a single cell, so one of the totals must do more.
     """
-    records = [list(labelled.texts(n)) for n in range(len(labelled))]
-    numeric = sorted({n for texts in records for n, cell in enumerate(texts) if is_number(cell)})
+    columns = [[tidy(cell or "") for cell in as_text(c).tolist()] for c in labelled.columns]
+    numeric = [n for n, texts in enumerate(columns) if any(map(is_number, texts))]
     if not numeric:
         return []
-    found, refuted = {}, set()
+    found, refuted, convincing = {}, set(), []
     with np.errstate(all="ignore"):
         claims, sums = _numbers(labelled, numeric), _sums_above(table, labelled.rows, numeric)
         starts, counted_twice = [np.zeros_like(claims[0])], np.zeros_like(claims[0])
-        for row, texts, claim, above in zip(labelled.rows, records, claims, sums, strict=True):
+        for row, claim, above, *texts in zip(labelled.rows, claims, sums, *columns, strict=True):
             place = next((n for n, cell in enumerate(texts) if re.match(_LABEL, cell)), 0)
+            if (label := (place, texts[place])) in refuted:
+                continue
             # By where the sum starts, the decimal mark and the column.
-            fits = np.isclose(above - counted_twice - np.array(starts), claim, rtol=1e-4, atol=0)
-            adding_up = {numeric[n] for n in fits.any(axis=(0, 1)).nonzero()[0]}
-            is_sure = row == last_row or 2 * texts.count("") >= len(texts)
+            added, terms = (above - counted_twice - np.array(starts)).swapaxes(0, 1)
+            fits = np.isclose(added, claim[0], rtol=1e-4, atol=0)
+            is_sum = fits & (claim[0] != 0)
+            holds = is_sum.any(axis=(0, 1)) | (fits & (claim[0] == 0)).all(axis=1).any(axis=0)
             others = {n for n, cell in enumerate(texts) if n != place and not is_marker(cell)}
-            if (fits & (claim != 0)).any() and (is_sure or others <= adding_up):
-                found[int(row)] = texts[place]
-                starts.append(above - counted_twice)
-                counted_twice = counted_twice + claim
-            else:
-                refuted.add(texts[place])
+            adding_up = others.intersection(compress(numeric, holds))
+            is_sure = row == last_row or 2 * texts.count("") >= len(texts)
+            if not (adding_up and (adding_up == others or (is_sure and is_sum.any()))):
+                refuted.add(label)
+                continue
+            found[int(row)] = label
+            starts.append(above - counted_twice)
+            counted_twice = counted_twice + claim
+            mostly_sums = 2 * len(adding_up) > sum(map(is_number, texts))
+            if (is_sum & (terms > 1)).any() and (row == last_row or mostly_sums):
+                convincing.append(label)
+    if refuted.issuperset(convincing):
+        return []
     return [row for row, label in found.items() if label not in refuted]
 
 
 def _numbers(chunk: Chunk, positions: list[int]) -> NDArray[np.float64]:
-    """(rows, decimal marks, positions), with 0 for what is no number."""
+    """(rows, 2, decimal marks, positions): each number or else 0, and 1 where that is not 0."""
     read = [[parse(as_text(chunk.columns[n]), mark)[0] for mark in ".,"] for n in positions]
-    return np.asarray(np.nan_to_num(np.array(read).T))
+    values = np.nan_to_num(np.array(read).T)
+    return np.stack([values, values != 0], axis=1)
 
 
 def _sums_above(table: Table, rows: NDArray[np.int64], positions: list[int]) -> NDArray[np.float64]:
-    sums, running = [], np.zeros((1, 2, len(positions)))
+    sums, running = [], np.zeros((1, 2, 2, len(positions)))
     for chunk in filter(len, table.chunks()):
         running = np.concatenate([running[-1:], _numbers(chunk, positions)]).cumsum(axis=0)
         sums.append(running[:-1][np.isin(chunk.rows, rows)])

@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
+import granular
 from granular.errors import GranularError
-from granular.tables import cells, delimited, read_table, read_training
+from granular.tables import cells, declared_types, delimited, read_table, read_training, summaries
 
 CLEAN = "town,age,income\nZürich,30,1234.5\nBern,47,-0.25\nChur,25,\n"
 EXPECTED = pd.DataFrame(
@@ -192,10 +193,35 @@ def test_limits(save):
         "partial,1,50\nsubtotal,1,\npartial,0,70\nsubtotal,0,44",  # and so does one row
         "partial,1,50\npartial,0,61\nnot yet known at all,,",
         "partial,1,50\npartial,0,61\n\nunknown,,",
+        "partial,1,50\npartial,0,61\nknee total,1,70",  # repeats a cell and adds up nothing
+        "partial,1,5.5\npartial,1,6.5\ntotal,2,7.5\npartial,0,4",  # all 0 with a decimal comma
+        "\npartial,1,50\n\npartial,0,61\n\nnot yet known at all,,",
     ],
 )
 def test_records_that_resemble_totals_or_footnotes_stay(save, small_chunks, rows):
     assert len(read_table(save(f"operation,sex,age\n{rows}\n"))) == len(rows.split(",")) // 2
+
+
+def test_an_empty_margin_does_not_turn_an_unlabelled_row_into_a_footnote(save):
+    assert len(read_table(save(",text,label\n,foo,a\n,bar,b\n\n,not yet known at all,\n"))) == 3
+
+
+@pytest.mark.parametrize("most", [1, 2_000])
+def test_a_total_is_skipped_beside_a_category_of_that_name(save, monkeypatch, most):
+    monkeypatch.setattr(summaries, "_MOST_TOTALS", most)
+    table = read_table(save("id,knee,cost\na,Total,5\nb,Partial,7\nc,Total,9\nTotal,,21\n"))
+    assert table["cost"].tolist() == [5, 7, 9]
+
+
+def test_a_subtotal_may_be_zero(save):
+    rows = "a,1,x\nb,2,x\nSubtotal,3,\nc,0,x\nSubtotal,0,\nTotal,3,"
+    assert read_table(save(f"name,n,kind\n{rows}\n"))["n"].tolist() == [1, 2, 0]
+
+
+def test_a_marker_that_respells_a_category_is_that_category(save):
+    rules = granular.parse('input area: "N.A", EU\noutput y: a\nif area is EU then a')
+    table = read_table(save("area,n\nN.A.,1\nEU,2\n"), **declared_types(rules.model))
+    assert table["area"].tolist() == ["N.A", "EU"]
 
 
 def test_skipped_rows_are_named(save_book):
