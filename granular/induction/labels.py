@@ -14,7 +14,7 @@ from granular.errors import DataError
 from granular.induction.class_index import ClassIndex
 from granular.induction.features import as_data_errors, as_pandas
 from granular.language.limits import MAX_LISTED
-from granular.model.names import NameIndex, cell_text, listing
+from granular.model.names import NameIndex, cell_text, listing, loose_key
 from granular.model.values import is_missing
 
 _MISSING = "the label is missing (NaN); leave such rows out"
@@ -58,13 +58,18 @@ def accuracy(
             np.array([index.positions.get(index.find(name) or "", -1) for name in each])
             for each in (names, given.names)
         )
-        if len(truth) > 1 and truth.max() < 0:  # one alone may be a fold's rare class
+        # A fold may hold only classes that the learner never saw, but not words for its numbers.
+        if truth.max() < 0 and _kinds(given.names).isdisjoint(_kinds(classes)):
             raise DataError(
                 f"none of the labels ({listing(given.names, most=4)}) is a class "
                 f"({listing(classes, most=4)}); is this the right column?"
             )
         right = answers[codes] == truth[given.members.argmax(axis=0)]
     return float(np.average(right, weights=sample_weight))
+
+
+def _kinds(names: tuple[str, ...]) -> set[type]:
+    return {type(loose_key(name)) for name in names}
 
 
 def in_order_of(y: Any, labels: tuple[str, ...]) -> tuple[str, ...]:

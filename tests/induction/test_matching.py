@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.model_selection import KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -46,6 +47,12 @@ def test_a_score_refuses_labels_of_which_none_is_a_class():
     with pytest.raises(DataError, match=r"none of the labels \('no' and 'yes'\)"):
         model.score(X, np.where(Y, "yes", "no"))
     assert model.score(X[:1], [7]) == 0
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2, 3], list("abcd")])
+def test_a_fold_of_unseen_classes_scores_zero(labels):
+    scores = cross_val_score(PrismClassifier(), X, np.repeat(labels, 10), cv=KFold(2))
+    assert scores.tolist() == [0, 0]
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
