@@ -38,9 +38,9 @@ def _failure(claim: Claim | StatusClaim, answer: Answer, model: Model) -> str | 
         return f"expected the status of {claim.output!r} to be {claim.status}, but {outcome}"
     name = model.results[claim.target]
     if claim.degree is None:
-        choice = answer.choices[claim.target.output]
-        if choice.status == "ok" and claim.target.name in choice.best:
+        if answer.chooses(claim.target):
             return None
+        choice = answer.choices[claim.target.output]
         return f"expected {name!r} to be chosen, but {_outcome(choice)}"
     places = max(2, -int(Decimal(claim.degree).as_tuple().exponent))
     degree = answer.degrees[name]

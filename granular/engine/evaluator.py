@@ -12,6 +12,7 @@ from granular.engine import choosing
 from granular.engine.circuit import Circuit
 from granular.engine.probe import Probe
 from granular.engine.rows import Leniency, RowReader
+from granular.model.conditions import ClassRef
 from granular.model.model import Model
 
 
@@ -48,6 +49,11 @@ class Answer:
     degrees: dict[str, float]
     upper: dict[str, float]
     choices: dict[str, Choice]  # by output
+
+    def chooses(self, target: ClassRef) -> bool:
+        """Whether the class is chosen, with status `ok`."""
+        choice = self.choices[target.output]
+        return choice.status == "ok" and target.name in choice.best
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data. With several outputs, `best` and `status` are keyed by output."""

@@ -12,7 +12,7 @@ from granular.audit.why_not.distance import Distance
 from granular.audit.why_not.missing import most_telling
 from granular.audit.why_not.nearest import nearest
 from granular.audit.why_not.obstacles import Obstacles
-from granular.audit.why_not.result import Change, WhyNot, chooses
+from granular.audit.why_not.result import Change, WhyNot
 from granular.audit.why_not.settling import in_whole_numbers
 from granular.errors import GranularError
 from granular.model.conditions import ClassRef
@@ -80,7 +80,7 @@ def why_not(
     scales = {
         each.input: distance.scales[each.input] for each in changes if each.input in distance.scales
     }
-    whole = in_whole_numbers(found, values, space, lambda row: chooses(rules.query(row), wanted))
+    whole = in_whole_numbers(found, values, space, lambda row: rules.query(row).chooses(wanted))
     result = replace(result, changes=changes, whole=whole, after=rules.query(found))
     return replace(result, distance=distance(found), scales=scales)
 

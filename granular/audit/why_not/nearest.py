@@ -17,7 +17,6 @@ from granular.audit.proof.network import UPPER
 from granular.audit.proof.prover import Prover, Search
 from granular.audit.proof.space import Row, Value
 from granular.audit.why_not.distance import Distance
-from granular.audit.why_not.result import chooses
 from granular.audit.why_not.settling import settled
 from granular.engine.choosing import reaches
 from granular.engine.rows import STRICT
@@ -77,7 +76,7 @@ class _Descent:
         self._least = math.inf  # the best row's distance
 
     def works(self, row: Row) -> bool:
-        return chooses(self._rules.query(row), self._target)
+        return self._rules.query(row).chooses(self._target)
 
     def run(self) -> str | None:
         failure = None

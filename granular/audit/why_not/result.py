@@ -14,11 +14,6 @@ from granular.model.statements import Rule
 from granular.printable import Printable
 
 
-def chooses(answer: Answer, target: ClassRef) -> bool:
-    choice = answer.choices[target.output]
-    return choice.status == "ok" and target.name in choice.best
-
-
 class Change(NamedTuple):
     input: str
     old: Value  # None if it is missing
@@ -64,7 +59,7 @@ class WhyNot(Printable):
 
     @property
     def is_chosen(self) -> bool:
-        return chooses(self.answer, self.target)
+        return self.answer.chooses(self.target)
 
     @property
     def proven(self) -> bool:
