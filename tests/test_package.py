@@ -20,9 +20,12 @@ def test_every_subpackage_is_shipped():
 def test_machine_code_is_kept_in_the_users_cache_folder():
     import numba
 
-    from granular.engine.vm import compiled
+    from granular.induction.prism import mdl_cuts
+    from granular.jit.standalone import cache_folder
 
-    assert not Path(compiled.choose.dispatcher.stats.cache_path).is_relative_to(ROOT)
+    kernel = next(each for each in vars(mdl_cuts).values() if hasattr(each, "dispatcher"))
+    assert Path(kernel.dispatcher.stats.cache_path).parent == cache_folder().parent
+    assert not cache_folder().is_relative_to(ROOT)
     assert not numba.config.CACHE_DIR
 
 

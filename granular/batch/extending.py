@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
@@ -43,14 +44,16 @@ def extend_table(
     categories: Collection[str],
     report: JsonReport | None = None,
     watch: Callable[[pd.DataFrame], None] = lambda _: None,
+    watch_all: bool = False,
     n_jobs: int | None = 1,
     **options: Unpack[ReadOptions],
 ) -> list[str]:
     """Write each row followed by what `compute` makes of it, and return what was skipped.
 
     `compute` gets the declared columns a chunk at a time, indexed by each row's number in the
-    file. So does `watch`, which goes on to the end even if `compute` refuses a value. With more
-    than one of `n_jobs`, `compute` gets several chunks at once. For `report`, see `table_writer`.
+    file. So does `watch`: from the chunk in which `compute` refuses a value to the end, or from the
+    start with `watch_all`. With more than one of `n_jobs`, `compute` gets several chunks at once.
+    For `report`, see `table_writer`.
     """
     suffix = output_suffix(output)
     with open_table(source, [*numbers, *categories], options) as table:
@@ -82,10 +85,11 @@ def extend_table(
 
         def watched() -> Iterator[ExtendedRows]:
             for frame, rows in computed:
-                watch(frame)
                 if isinstance(rows, InvalidValue):
                     refusals.append(rows)
-                elif not refusals:
+                if refusals or watch_all:
+                    watch(frame)
+                if not refusals:
                     yield rows
             if refusals:
                 raise refusals[0]
@@ -109,7 +113,9 @@ def extend_table(
     return table.notes
 
 
-def _pieces(table: Table, most: int) -> Iterator[Chunk]:
+def _pieces(table: Table, usual: int) -> Iterator[Chunk]:
+    """Each chunk in equal parts of about that many rows."""
     for chunk in table.chunks():
-        for start in range(0, max(1, len(chunk)), most):
-            yield chunk.slice(start, start + most)
+        step = math.ceil(len(chunk) / max(1, round(len(chunk) / usual))) or 1
+        for start in range(0, max(1, len(chunk)), step):
+            yield chunk.slice(start, start + step)

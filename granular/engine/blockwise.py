@@ -84,11 +84,11 @@ def choose(
         sides = lower.tolist(), upper.tolist(), degrees.tolist()
         choosing.choose(*sides, chooser.policy, guess, marks, status)
     else:
-        from granular.engine.vm import compiled
+        from granular.engine.vm import machine_code
 
         manner, order, levels, fallback = chooser.policy
         policy = manner, np.array(order, np.int64), np.array(levels, np.float64), fallback
-        compiled.choose(lower, upper, degrees, policy, guess, marks, status)
+        machine_code.choose(lower, upper, degrees, policy, guess, marks, status)
     return Choices(marks, status)
 
 

@@ -25,10 +25,11 @@ def choose(
     guess: bool,
     marks: Matrix,
     status: Vector,
-) -> None:
+) -> int:
     """Fill `status` (rows) and the zeroed `marks` (classes, rows) from bounds (classes, rows).
 
     The status rests on the bounds alone. Where they leave it undecided, a guess goes by `degrees`.
+    Return the number of rows.
     """
     for row in range(len(status)):
         status[row] = _choose_row(lower, upper, policy, marks, row)
@@ -38,6 +39,7 @@ def choose(
                 _choose_row(degrees, degrees, policy, marks, row)
         if guess and policy[0] != EVERY and status[row] != OK and _keep_chosen(marks, row, 1) == 0:
             marks[0][row] |= CHOSEN
+    return len(status)
 
 
 def _choose_row(lower: Matrix, upper: Matrix, policy: Policy, marks: Matrix, row: int) -> int:

@@ -91,11 +91,9 @@ def _one_array(frame: pd.DataFrame, wanted: int) -> NDArray[Any] | None:
 
 def _copy_numbers(cells: NDArray[Any], out: Floats) -> None:
     if cells.dtype == np.float32 and pace.has_compiled:
-        from granular.engine.vm.float32_widening import widen
+        from granular.engine.vm.machine_code import widen
 
-        singles = np.require(cells, requirements=["C", "A"]).view()
-        singles.flags.writeable = False  # so that one signature serves
-        if widen(singles, SCALES, out):
+        if widen(np.require(cells, requirements=["C", "A"]), SCALES, out):
             return
     out[:] = as_printed(cells)
 

@@ -46,6 +46,10 @@ class Chunk:
     def texts(self, row: int) -> Iterator[str]:
         return (tidy(as_text(column[row : row + 1])[0].as_py() or "") for column in self.columns)
 
+    def coded(self, position: int) -> pa.Array:
+        """A column, or a dictionary array for it if that is at hand."""
+        return self.columns[position]
+
     def select(self, positions: Sequence[int]) -> Chunk:
         if list(positions) == list(range(len(self.columns))):
             return self

@@ -36,7 +36,7 @@ from granular.tables.regular_text import Grammar, LazyColumns, TextChunk, read_r
 from granular.tables.text_blocks import MAX_ROW_CHARACTERS, blocks, lines
 from granular.threads import helper_count, streamed
 
-BLOCK_CHARACTERS = 4 * 2**20  # enough to repay handing it to a thread, in little memory
+BLOCK_CHARACTERS = 6 * 2**20  # enough to repay handing it to a thread, in little memory
 # A cell in double quotes may span lines. An apostrophe is too common to be given that power.
 _INSIDE_QUOTES = {'"': r'[^"]*+(?:""[^"]*+)*+', "'": r"[^'\r\n]*+(?:''[^'\r\n]*+)*+"}
 _STAYS_IN_QUOTES = re.compile(_INSIDE_QUOTES['"'])
@@ -174,9 +174,9 @@ def _read_blocks(stream: TextIO, table: Table, grammar: Grammar, skipped: int) -
         is_aligned = separator in _ALIGNED_CELL
         return block, None if is_aligned else read_regular(block, grammar, table.unread)
 
-    coming = streamed(
-        split, blocks(stream, table.name, "".join(above), BLOCK_CHARACTERS), helper_count(None)
-    )
+    helpers = helper_count(None)
+    size = BLOCK_CHARACTERS if helpers <= 2 else -(-BLOCK_CHARACTERS // 2)  # as each holds some
+    coming = streamed(split, blocks(stream, table.name, "".join(above), size), helpers)
     begun = io.StringIO()  # a block whose first lines ended the row above
 
     def next_line() -> str:

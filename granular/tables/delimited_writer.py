@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from granular.model.names import DECIMAL
+from granular.tables import text_kernels
 from granular.tables.cells import (
     Chunk,
     Dialect,
@@ -25,6 +26,7 @@ from granular.tables.cells import (
     with_swapped,
 )
 from granular.tables.regular_text import TextChunk
+from granular.tables.text_volume import volume
 
 _HARMLESS_START = np.array([chr(code) not in "-=+@" and 32 < code < 127 for code in range(256)])
 _SAMPLE = 2048  # numbers that tell whether a column repeats itself
@@ -35,6 +37,9 @@ def extended_rows(chunk: Chunk, added: Sequence[pa.Array], dialect: Dialect) -> 
     if isinstance(chunk, TextChunk):
         grammar = chunk.columns.grammar
         if (grammar.separator, grammar.quote) == (dialect.separator, '"') and grammar.width > 1:
+            if volume.repays_compiling:
+                cells = _own_cells(added, dialect)
+                return text_kernels.joined(chunk.columns.lines, cells, dialect.separator)
             return _joined([pc.ascii_rtrim(chunk.columns.lines, "\r\n")], added, dialect)
     return _rows([*chunk.columns, *added], len(chunk.columns), dialect)
 
@@ -69,7 +74,7 @@ def _rows(columns: Sequence[pa.Array], given: int, dialect: Dialect) -> pa.Buffe
 
 
 def _joined(own: list[pa.Array], added: Sequence[pa.Array], dialect: Dialect) -> pa.Buffer:
-    *others, last = *own, *(_cells(_without_formulas(column), dialect) for column in added)
+    *others, last = *own, *_own_cells(added, dialect)
     if not others:
         last = last.fill_null('""')  # an empty line would be no row at all
     # With one more cell, each row ends in a separator, which then becomes its line break.
@@ -78,6 +83,10 @@ def _joined(own: list[pa.Array], added: Sequence[pa.Array], dialect: Dialect) ->
     if len(rows):
         np.frombuffer(rows.buffers()[2], np.uint8)[text_offsets(rows)[1:] - 1] = ord("\n")
     return text_bytes(rows)
+
+
+def _own_cells(added: Sequence[pa.Array], dialect: Dialect) -> list[pa.Array]:
+    return [_cells(_without_formulas(column), dialect) for column in added]
 
 
 def _cells(column: pa.Array, dialect: Dialect) -> pa.Array:

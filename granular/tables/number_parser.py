@@ -25,6 +25,7 @@ from granular.model.number_spellings import (
 )
 from granular.model.percentages import SAMPLE, check_scale
 from granular.model.values import is_marker
+from granular.tables import text_kernels
 from granular.tables.cells import (
     Chunk,
     Table,
@@ -33,6 +34,7 @@ from granular.tables.cells import (
     is_numeric,
     is_text,
     mask,
+    pieces_of,
     with_swapped,
 )
 from granular.tables.float32 import as_printed
@@ -54,7 +56,17 @@ def may_hold_a_number(column: pa.Array) -> bool:
     first = column[:1].to_pylist()
     if first and first[0] and is_number(first[0]):
         return True
-    return bool(mask(pc.match_substring_regex(column.unique(), _LIKE_A_NUMBER)).any())
+    return bool(mask(pc.match_substring_regex(_distinct(column), _LIKE_A_NUMBER)).any())
+
+
+def _distinct(column: pa.Array) -> pa.Array:
+    cells = set[str | None]()
+    for piece in pieces_of(column):
+        is_compiled = piece.type == pa.large_string() and volume.repays_compiling
+        if not (is_compiled and (found := text_kernels.encoded(piece))):
+            return column.unique()
+        cells.update(found[0])
+    return pa.array(cells, column.type)
 
 
 def parse(column: pa.Array, mark: str) -> tuple[NDArray[np.float64], Mask]:
@@ -79,11 +91,8 @@ def parse(column: pa.Array, mark: str) -> tuple[NDArray[np.float64], Mask]:
 
 
 def _cast(column: pa.Array) -> NDArray[np.float64]:
-    if volume.repays_compiling:
-        from granular.tables.text_kernels import short_decimals
-
-        if (values := short_decimals(column)) is not None:
-            return values
+    if volume.repays_compiling and (found := text_kernels.short_decimals(column)):
+        return found.values
     column[:64].cast(pa.float64())  # a cast is slow to fail, so try a few cells first
     return np.asarray(column.cast(pa.float64()).to_numpy(zero_copy_only=False))
 
@@ -140,6 +149,12 @@ class NumberParser:
         column = self.table.head.columns[position]
         return is_text(column) and holds_any(column, "%")
 
+    def plain_numbers(self, column: pa.Array, position: int) -> text_kernels.Decimals | None:
+        """A long file's column in one pass, if it has nothing but decimals with a point."""
+        is_compiled = column.type == pa.large_string() and volume.repays_compiling
+        found = text_kernels.short_decimals(column) if is_compiled else None
+        return None if found and found.has_point and self.mark(position) != "." else found
+
     def read(self, chunk: Chunk, position: int) -> tuple[NDArray[np.float64], Mask]:
         """A column's values, and which of its cells are words. A doubtful number is an error."""
         column = chunk.columns[position]
@@ -156,6 +171,8 @@ class NumberParser:
             row = int(chunk.rows[mask(pc.match_substring(column, "%")).argmax()])
             cause = "this percentage is text, among others that are numbers; type it again"
             raise DataError(cause, row, self.table.names[position])
+        if plain := self.plain_numbers(column, position):
+            return plain.values, np.zeros(len(column), bool)
         marked = holds_any(column, ".,，．")
         mark = self.mark(position) if marked else "."
         values, words = parse(column, mark or ".")

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -19,40 +21,67 @@ from granular.tables.originals import Originals
 
 # Other keys, such as Spark's, list the columns, and would hide those that are added.
 _LASTING_METADATA = (b"PANDAS_ATTRS", b"geo")
+_CHUNKS_A_BATCH = 4  # a batch becomes a row group of the output, and small ones compress badly
+_LONG_GROUP = 2**14  # rows
+_ROWS_A_WORD = 8  # of a dictionary that is quicker to read than the cells
 
 pa.array(pd.period_range("2000", periods=1).array)  # pandas then registers its own types with Arrow
 
 
+class _PlainColumns(Sequence[pa.Array]):
+    """Each is decoded when it is first asked for."""
+
+    def __init__(self, stored: list[pa.Array]) -> None:
+        self.stored = stored  # with the file's own types, or as dictionaries of those
+        self._plain = cache(lambda position: plain_column(stored[position]))
+
+    def __len__(self) -> int:
+        return len(self.stored)
+
+    def __getitem__(self, position: Any) -> Any:
+        return list(self)[position] if isinstance(position, slice) else self._plain(position)
+
+
 @dataclass(frozen=True)
 class _Batch(Chunk):
-    stored: list[pa.Array]  # the columns with the file's own types
+    columns: _PlainColumns
 
     @classmethod
     def of(cls, stored: list[pa.Array], start: int) -> _Batch:
-        return cls(list(map(plain_column, stored)), start + 1 + np.arange(len(stored[0])), stored)
+        for column in stored:
+            column.validate(full=True)
+        return cls(_PlainColumns(stored), start + 1 + np.arange(len(stored[0])))
 
     def slice(self, start: int, stop: int) -> Chunk:
-        part = super().slice(start, stop)
-        return _Batch(part.columns, part.rows, [column[start:stop] for column in self.stored])
+        stored = [column[start:stop] for column in self.columns.stored]
+        return _Batch(_PlainColumns(stored), self.rows[start:stop])
+
+    def coded(self, position: int) -> pa.Array:
+        column = self.columns.stored[position]
+        is_coded = pa.types.is_dictionary(column.type) and is_text(column.dictionary)
+        is_short = is_coded and _ROWS_A_WORD * len(column.dictionary) <= len(column)
+        return column if is_short else self.columns[position]
 
 
 def open_parquet(open_bytes: Callable[[], BinaryIO], name: str) -> Table:
-    def reader(file: BinaryIO, unit: str) -> parquet.ParquetFile:
-        options = {"buffer_size": 2**16, "pre_buffer": False}
+    def reader(file: BinaryIO, unit: str, coded: list[int] | None = None) -> parquet.ParquetFile:
+        options = {"buffer_size": 2**16, "pre_buffer": False, "read_dictionary": coded}
         return parquet.ParquetFile(file, coerce_int96_timestamp_unit=unit, **options)
 
     with open_bytes() as file:
         unit = _int96_unit(reader(file, "us"), reader(file, "ns"))
-        schema, counter = stored_schema(reader(file, unit))
+        schema, counter = stored_schema(plain := reader(file, unit))
+        coded = _repetitive_text(plain)
+        types = stored_schema(reader(file, unit, coded))[0].types
     if not schema.names:
         raise FileError(f"{name} is empty")
     check_width(len(schema), name)
 
     def chunks() -> Iterator[Chunk]:
-        yield _Batch.of([pa.nulls(0, field.type) for field in schema], 0)
+        yield _Batch.of([pa.nulls(0, kind) for kind in types], 0)
         with open_bytes() as file:
-            start, size = 0, 1 + cells.CHUNK_CELLS // len(schema)
-            for batch in reader(file, unit).iter_batches(size, use_threads=False):
+            start, most = 0, 1 + _CHUNKS_A_BATCH * cells.CHUNK_CELLS // len(schema)
+            for batch in _batches(reader(file, unit, coded), most):
                 columns = batch.columns
                 if counter is not None:
                     ids = counter[start : start + len(batch)]
@@ -62,7 +91,7 @@ def open_parquet(open_bytes: Callable[[], BinaryIO], name: str) -> Table:
 
     def stored(chunk: Chunk) -> list[pa.Array]:
         assert isinstance(chunk, _Batch)
-        return chunk.stored
+        return chunk.columns.stored
 
     kinds: dict[int, ColumnKind] = {
         position: "category"
@@ -75,6 +104,39 @@ def open_parquet(open_bytes: Callable[[], BinaryIO], name: str) -> Table:
     ]
     table.originals[".parquet"] = Originals(stored, schema=schema)
     return table
+
+
+def _has_long_groups(file: parquet.ParquetFile) -> bool:
+    return bool(file.metadata.num_rows >= _LONG_GROUP * max(1, file.num_row_groups))
+
+
+def _repetitive_text(file: parquet.ParquetFile) -> list[int]:
+    """The columns of text that are stored as short codes, which need never be spelt out.
+
+    Each row group has its own dictionary and so ends a batch, which would make short groups slow.
+    """
+    if not _has_long_groups(file):
+        return []
+    group, kinds = file.metadata.row_group(0), (pa.string(), pa.large_string())
+    texts = {field.name for field in file.schema_arrow if field.type in kinds}
+    return [
+        position
+        for position, column in enumerate(file.schema)
+        if column.path == column.name
+        and column.name in texts
+        and group.column(position).total_uncompressed_size <= 2 * group.num_rows
+    ]
+
+
+def _batches(file: parquet.ParquetFile, most: int) -> Iterator[pa.RecordBatch]:
+    """A long row group in equal parts, so that none is a short remainder."""
+    if not _has_long_groups(file):
+        yield from file.iter_batches(most, use_threads=False)
+        return
+    for number in range(file.num_row_groups):
+        if rows := file.metadata.row_group(number).num_rows:
+            size = math.ceil(rows / math.ceil(rows / most))
+            yield from file.iter_batches(size, [number], use_threads=False)
 
 
 def stored_schema(file: parquet.ParquetFile) -> tuple[pa.Schema, range | None]:
@@ -131,7 +193,6 @@ def plain_column(column: pa.Array) -> pa.Array:
     """A column as a `Chunk` holds it: no dictionary, and one type of text."""
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
-    column.validate(full=True)
     if getattr(column.type, "extension_name", "").startswith("pandas."):  # 2020-01 is stored as 600
         return pa.array(
             [None if pd.isna(c) else str(c) for c in column.to_pandas()], pa.large_string()

@@ -120,7 +120,7 @@ class DeclaredColumns:
 
     def read(self, chunk: Chunk, position: int, words: Callable[..., TypedColumn]) -> TypedColumn:
         if position in self.categorical:
-            return words(chunk.columns[position], self.categorical[position])
+            return words(chunk.coded(position), self.categorical[position])
         return number_column(self.parser, chunk, position)
 
     def frame(self, chunk: Chunk) -> pd.DataFrame:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 from granular.arrays import Mask
+from granular.tables import text_kernels
 from granular.tables.cells import Chunk, in_one_piece, text_bytes
 from granular.tables.text_volume import volume
 
@@ -179,11 +180,11 @@ def read_regular(
 ) -> LazyColumns | None:
     """The columns of UTF-8 text, or None unless they are sure to be those of `split_records`."""
     wanted = [position for position in range(grammar.width) if position not in unread] or [0]
-    if grammar.quote == '"' and volume.repays_compiling:
-        from granular.tables.text_kernels import split
-
-        if found := split(block, grammar.separator, grammar.width, wanted):
-            return LazyColumns(grammar, *found)
+    is_compiled = grammar.quote == '"' and volume.repays_compiling
+    if is_compiled and (
+        found := text_kernels.split(block, grammar.separator, grammar.width, wanted)
+    ):
+        return LazyColumns(grammar, *found)
     if (lines := grammar.lines(block)) is None:
         return None
     try:

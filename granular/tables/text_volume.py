@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import sys
+from functools import cache
 
-from granular.engine.vm.jit_policy import compiler
+from granular.jit.compiler import compiler
+from granular.tables import text_kernels
 
-# Starting numba takes as long as Arrow loses on the first number of bytes. With numba loaded, the
-# second still spares a first `learn` on an ordinary file the compilation.
-_WORTH_STARTING, _WORTH_COMPILING = 2**27, 2**24
+# Loading saved machine code takes as long as Arrow loses on the first number of bytes. Compiling
+# takes seconds, though only once, and the second number spares a first `learn` on an ordinary file.
+_WORTH_LOADING, _WORTH_COMPILING = 2**22, 2**24
 
 
 class Volume:
@@ -16,12 +17,11 @@ class Volume:
 
     @property
     def repays_compiling(self) -> bool:
-        least = _WORTH_COMPILING if "numba" in sys.modules else _WORTH_STARTING
-        if self.opened < least:
-            return False
-        import granular.tables.text_kernels  # noqa: F401  (finds out whether numba works)
-
-        return compiler.works
+        is_worth_it = self.opened >= _WORTH_COMPILING or (
+            self.opened >= _WORTH_LOADING and _saved()
+        )
+        return is_worth_it and compiler.works
 
 
+_saved = cache(text_kernels.are_saved)
 volume = Volume()

@@ -14,6 +14,7 @@ from granular.arrays import Mask
 from granular.model.names import tidy
 from granular.model.number_spellings import is_number
 from granular.model.values import is_marker
+from granular.tables import text_kernels
 from granular.tables.cells import Chunk, Table, as_text, holds_any, is_text, join, mask, text_bytes
 from granular.tables.number_parser import parse
 from granular.tables.regular_text import TextChunk
@@ -81,11 +82,7 @@ def _is_labelled(chunk: Chunk) -> Mask:
 def _has_stem(column: pa.Array) -> bool:
     content = text_bytes(column)
     if volume.repays_compiling:
-        from granular.tables.text_kernels import holds_stem, readable
-
-        text = readable(content)
-        stems = _STEMS if text.max(initial=0) >= ord("A") else ()
-        return any(holds_stem(text, readable(stem)) for stem in stems)
+        return text_kernels.holds_stem(content, _STEMS)
     if not holds_any(column, "lLmM"):
         return False
     lower = content.to_pybytes().lower()

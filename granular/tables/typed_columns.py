@@ -18,6 +18,7 @@ from granular.errors import DataError
 from granular.model.names import NameIndex, tidy
 from granular.model.number_spellings import CURRENCIES
 from granular.model.values import is_marker
+from granular.tables import text_kernels
 from granular.tables.cells import (
     Chunk,
     as_text,
@@ -34,9 +35,11 @@ from granular.tables.cells import (
 from granular.tables.invalid_cells import MOST_ROWS
 from granular.tables.number_parser import NumberParser, may_hold_a_number, parse
 from granular.tables.read_options import option
+from granular.tables.text_volume import volume
 
 type TypedColumn = "NDArray[Any] | pd.api.extensions.ExtensionArray"
 
+_IN_CACHE = 2**14  # numbers
 _FEW_NUMBERS = 20  # as many as a scale or a list of codes commonly has
 
 _FRACTION = re.compile(r"\s*-?[0-9]+[.,][0-9]+\s*", re.ASCII)
@@ -70,15 +73,29 @@ def without_codes(column: pa.Array, codes: Collection[str]) -> pa.Array:
 
 def category_column(column: pa.Array, declared: Collection[str] | None) -> pd.Categorical:
     """Trimmed text. Markers such as NA are missing, if the values are `declared` and lack them."""
-    encoded = as_text(column).dictionary_encode()
-    texts, rows = [tidy(cell) or None for cell in encoded.dictionary.tolist()], encoded.indices
+    distinct, rows = _encoded(column)
+    texts = [tidy(cell or "") or None for cell in distinct]
     if declared is not None:
         known = NameIndex(declared)
         texts = [None if t and is_marker(t) and not known.matches(t) else t for t in texts]
-    codes, values = pd.factorize(np.array([*texts, None], object))
+    codes, values = pd.factorize(np.array(texts, object))
     codes = codes.astype(np.int8 if len(values) < 127 else np.int32)  # as pandas will hold them
-    cells = codes.take((rows.fill_null(len(texts)) if rows.null_count else rows).to_numpy())
+    is_same = codes.dtype == np.int8 and rows.itemsize == 1 and len(values) == len(codes)
+    cells = rows.view(np.int8) if is_same else codes.take(rows)
     return pd.Categorical.from_codes(cells, pd.Index(values, dtype="str"), validate=False)
+
+
+def _encoded(column: pa.Array) -> tuple[list[str | None], NDArray[Any]]:
+    """The distinct texts, and each row's place among them."""
+    if not pa.types.is_dictionary(column.type):
+        column = as_text(column)
+        if volume.repays_compiling and (found := text_kernels.encoded(column)):
+            return found
+        column = column.dictionary_encode()
+    texts, rows = column.dictionary.tolist(), column.indices
+    if rows.null_count:
+        texts, rows = [*texts, None], rows.cast(pa.int32()).fill_null(len(texts))
+    return texts, rows.to_numpy()
 
 
 def text_column(column: pa.Array, declared: Collection[str] | None = None) -> TypedColumn:
@@ -107,6 +124,11 @@ def inferred_column(
         return dates
     if pa.types.is_integer(column.type) and kind is None and not column.null_count:
         return np.array(column)
+    if kind is None and (plain := reader.plain_numbers(column, position)):
+        if not (plain.has_leading_zero or plain.has_point or plain.has_blank):
+            return _whole_in_place(plain.values)
+        if not plain.has_leading_zero:
+            return _whole_if_possible(plain.values)
     if kind in ("category", "date") or not (kind or may_be_numbers(column)):
         return text_column(column)
     try:
@@ -129,6 +151,14 @@ def inferred_column(
     raise DataError(
         f"{cause}{_other_words(chunk, position, words)}; {remedy}", int(chunk.rows[first]), name
     )
+
+
+def _whole_in_place(values: NDArray[np.float64]) -> NDArray[np.int64]:
+    """A part at a time, since NumPy would else copy them all first."""
+    whole = values.view(np.int64)
+    for start in range(0, len(values), _IN_CACHE):
+        whole[start : start + _IN_CACHE] = values[start : start + _IN_CACHE]
+    return whole
 
 
 def _whole_if_possible(values: NDArray[np.float64]) -> TypedColumn:

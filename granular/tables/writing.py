@@ -163,11 +163,28 @@ def _parquet(file: BinaryIO, names: Sequence[str], given: pa.Schema | None) -> I
         def write(columns: Sequence[pa.Array]) -> None:
             nonlocal writer
             batch = pa.record_batch(list(columns), names=names)
+            schema = batch.schema
             if given is not None:
                 own = (field.with_name(name) for field, name in zip(given, names, strict=False))
-                schema = pa.schema([*own, *list(batch.schema)[len(given) :]], given.metadata)
-                batch = pa.record_batch(list(columns), schema=schema)
-            writer = writer or stack.enter_context(parquet.ParquetWriter(file, batch.schema))
-            writer.write_batch(batch)
+                schema = pa.schema([*own, *list(schema)[len(given) :]], given.metadata)
+            held = pa.schema(map(_as_held, schema, columns))
+            if writer is None:
+                options = {"store_schema": False, "write_batch_size": 2**14}
+                writer = stack.enter_context(parquet.ParquetWriter(file, held, **options))
+                writer.add_key_value_metadata(_schema_as_metadata(schema))
+            writer.write_batch(pa.record_batch(list(columns), schema=held))
 
         yield write
+
+
+def _as_held(field: pa.Field, column: pa.Array) -> pa.Field:
+    """Text is stored alike whether it comes as a dictionary or not, so it need not be decoded."""
+    return field.with_type(column.type) if pa.types.is_dictionary(column.type) else field
+
+
+def _schema_as_metadata(schema: pa.Schema) -> dict[bytes, bytes]:
+    """What Arrow puts in a file so as to read its columns back with these types."""
+    from pyarrow import parquet
+
+    parquet.write_metadata(schema, empty := pa.BufferOutputStream())
+    return dict(parquet.read_metadata(pa.BufferReader(empty.getvalue())).metadata)

@@ -8,15 +8,13 @@ import random
 import zipfile
 
 import pandas as pd
-import pyarrow as pa
 import pytest
 
 from granular.batch.extending import extend_table
 from granular.data.training_reader import read_training
 from granular.errors import GranularError
-from granular.tables import delimited, read_table, text_kernels, write_table
+from granular.tables import delimited, read_table, write_table
 from granular.tables.regular_text import Grammar, read_regular
-from granular.tables.totals_and_footnotes import _has_stem
 
 SCALE = int(os.environ.get("GRANULAR_FUZZ", "1"))
 CSV = b"""\
@@ -28,7 +26,6 @@ id,x,note,class
 Total,1236,,
 """
 ARFF = b"@relation r\n@attribute x real\n@attribute class {a,'b c'}\n@data\n1,a\n{0 2,1 'b c'}\n"
-BLANK = [(None,), (" ",)]  # an empty line in a single column, which is left out later
 PIECES = [
     *(bytes([code]) for code in b",;\t|\"'\n\r {}%?.-e0\0\xff\xe9"),
     b"1e999",
@@ -125,44 +122,6 @@ def test_arrow_splits_a_block_as_the_plain_reader_does():
     assert compared > 100
 
 
-def test_the_kernel_splits_a_block_as_the_plain_reader_does():
-    chance, compared = random.Random(3), 0
-    cells = ["", "a", "é b", "x" * 33, "y" * 70, '""', '"a,b"', '"a""b"', '""""', '"\r\n\n\r"']
-    for _ in range(SCALE * 1500):
-        width, end = chance.randint(1, 4), chance.choice(["\n", "\r\n"])
-        length = chance.choice([1, 3, 8, 8, 8, 8, 8, 8, 8, 150])
-        rows = [",".join(chance.choices(cells, k=width)) for _ in range(length)]
-        block = end.join(rows) + chance.choice(["", end])
-        if chance.random() < 0.5:
-            place = chance.randint(0, len(block))
-            block = (
-                block[:place] + chance.choice(['"', ",", " ", "\r", "\n", ""]) + block[place + 1 :]
-            )
-        if found := text_kernels.split(block.encode(), ",", width, list(range(width))):
-            lines, columns = found
-            for array in lines, *columns.values():
-                array.validate(full=True)
-            plain = list(delimited.split_records(io.StringIO(block, newline=""), ","))
-            fast = zip(*(column.tolist() for column in columns.values()), strict=True)
-            for row, record in zip(fast, plain, strict=True):
-                assert list(row) == [c or None for c in record] or (not record and row in BLANK), (
-                    block
-                )
-            assert "".join(lines.tolist()) == block
-            alone = [next(delimited.split_records(iter([n]), ",")) for n in lines.tolist()]
-            assert alone == plain, block
-            compared += 1
-    assert compared > 500
-
-
-@pytest.mark.usefixtures("either_splitter")
-def test_a_label_is_noticed_wherever_it_stands():
-    for size in range(70):
-        for word, found in {"SUM": True, "Total": True, "gesamt": True, "su m": False}.items():
-            for text in ("x" * size + word, word + "x" * size):
-                assert _has_stem(pa.array([text], pa.large_string())) == found
-
-
 @pytest.mark.usefixtures("either_splitter")
 @pytest.mark.parametrize("n_jobs", [1, 3])
 def test_the_output_does_not_depend_on_blocks_or_threads(save, tmp_path, monkeypatch, n_jobs):
@@ -189,18 +148,3 @@ def test_the_output_does_not_depend_on_blocks_or_threads(save, tmp_path, monkeyp
         if chance.random() < 0.3:
             path = save(gzip.compress(path.read_bytes()))
         assert output(path) == expected
-
-
-def test_the_kernel_reads_a_decimal_as_python_does_or_declines():
-    chance, compared = random.Random(5), 0
-    for _ in range(SCALE * 4000):
-        text = "".join(chance.choices("0123456789", k=chance.randint(0, 17)))
-        for extra in chance.choices([".", ".", "", "", "", "-", "e", " ", "/", "é"], k=2):
-            place = chance.randint(0, len(text))
-            text = text[:place] + extra + text[place:]
-        text = chance.choice(["", "-"]) + text
-        column = pa.array(["7", None, text or "-0"], pa.large_string())[1:]
-        if (values := text_kernels.short_decimals(column)) is not None:
-            assert list(map(float.hex, values)) == ["nan", float(text or "-0").hex()]
-            compared += 1
-    assert compared > 500

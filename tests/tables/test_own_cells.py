@@ -272,3 +272,26 @@ def test_a_table_with_a_log_of_deletions_is_refused(predict, log, source, named)
     Path("lake/sales", log).parent.mkdir()
     Path("lake/sales", log).write_text("{}")
     assert named in predict(source, "out.csv", status=2)
+
+
+def test_text_that_parquet_stores_as_codes_comes_back_as_text(predict):
+    rng, rows = np.random.default_rng(0), 40_000
+    wards = rng.choice(np.array(["east", " west", "NA", None], object), rows)
+    given = pa.table(
+        {
+            "ward": pa.array(wards, pa.string()),
+            "note": pa.array(rng.choice(["", "é"], rows), pa.large_string()),
+            "id": [f"patient {n}" for n in range(rows)],
+            "tags": [["a"]] * rows,
+        }
+    )
+    parquet.write_table(given, "in.parquet", row_group_size=25_000)
+    Path("wards.rules").write_text("input ward: east, west\noutput y: a, b\nif ward is west then a")
+    for output in ("out.parquet", "out.jsonl"):
+        done = CliRunner().invoke(cli, ["predict", "wards.rules", "in.parquet", "-o", output])
+        assert done.exit_code == 0, done.output
+    found = parquet.read_table("out.parquet")
+    assert found.select(given.column_names).equals(parquet.read_table("in.parquet"))
+    statuses = {"east": "no-match", " west": "ok", "NA": "undecided", None: "undecided"}
+    assert found["status"].to_pylist() == [statuses[ward] for ward in wards]
+    assert found.to_pylist()[-50:] == json_lines("out.jsonl")[-50:]

@@ -112,6 +112,7 @@ def command(
                 output,
                 report=report,
                 watch=cells.add,
+                watch_all=guess or invalid == "missing",
                 n_jobs=None,
                 **types,
                 **reading,

@@ -1,1 +1,1 @@
-"""The virtual machine that runs a circuit, and all use of numba's and LLVM's internals."""
+"""The virtual machine that runs a circuit."""

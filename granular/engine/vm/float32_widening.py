@@ -1,14 +1,11 @@
-"""`tables.float32.as_printed` in one compiled pass. Importing this module imports numba."""
+"""`tables.float32.as_printed` in one compiled pass."""
 
 from __future__ import annotations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from granular.engine.vm.jit import jit
 
-
-@jit
 def widen(
     singles: NDArray[np.float32], scales: NDArray[np.float64], out: NDArray[np.float64]
 ) -> bool:

@@ -1,49 +1,25 @@
-"""When to stop interpreting the kernels and load them compiled, and whether that is possible."""
+"""When to stop interpreting the kernels and load them compiled."""
 
 from __future__ import annotations
 
 import sys
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
 from granular.interrupts import undone_on_signal
+from granular.jit.compiler import compiler
 from granular.threads import thread_count
 
 if TYPE_CHECKING:
     from subprocess import Popen
 
-# Loading the compiled kernels takes about as long as interpreting this many steps, so spending
-# that many first never costs more than twice the better choice.
+# Starting numba takes about as long as interpreting this many steps, and compiling far longer.
 _ALLOWANCE = 3_000_000
-_WITH_NUMBA_LOADED = 10  # most of that time is numba starting, which a learner has already paid for
-
-
-class Compiler:
-    """Whether numba can be used. After its first failure, every kernel is interpreted."""
-
-    works = True
-
-    def give_up(self, error: Exception) -> None:
-        worked, self.works = self.works, False
-        if worked:
-            cause = f"{type(error).__name__}: {error}".splitlines()[0]
-            warnings.warn(
-                f"numba cannot compile Granular's kernels ({cause}), so they run as plain Python, "
-                "which is far slower on large tables; upgrade Granular or install an older numba",
-                RuntimeWarning,
-                stacklevel=1,
-            )
-
-    @contextmanager
-    def guard(self) -> Iterator[None]:
-        """Around any use of numba's internals, which a new release may change."""
-        try:
-            yield
-        except Exception as error:
-            self.give_up(error)
+# Saved machine code loads this much sooner. Interpreting for as long as that takes never costs
+# more than twice the better choice.
+_ONCE_SAVED = 20
 
 
 class Pace:
@@ -53,8 +29,8 @@ class Pace:
     def interprets(self, steps: int) -> bool:
         """Whether work of this size should still run uncompiled. Once not, never again."""
         if self.allowance > 0:
-            quick_to_load = "numba" in sys.modules and _compiled_before()
-            self.allowance -= steps * (_WITH_NUMBA_LOADED if quick_to_load else 1)
+            quick_to_load = "numpy" in sys.modules and _is_saved()
+            self.allowance -= steps * (_ONCE_SAVED if quick_to_load else 1)
         return not self.has_compiled
 
     def foresee(self, steps: int) -> None:
@@ -74,17 +50,14 @@ def compiling_ahead() -> Iterator[None]:
     numba compiles on one core. So after an installation, a second process compiles the engine
     meanwhile and leaves it in the cache. If that fails, the engine is compiled here as usual.
     """
-    is_due = False
-    with compiler.guard():
-        from granular.engine.vm import compiled
+    from granular.engine.vm import machine_code
 
-        is_due = compiler.works and compiled.cache_folder() is not None and not compiled.is_cached()
-    if not is_due or thread_count(None) == 1:
+    if not compiler.works or machine_code.run.is_saved() or thread_count(None) == 1:
         yield
         return
     import subprocess  # a query should not wait for it
 
-    command, nowhere = [sys.executable, "-P", "-m", compiled.__name__], subprocess.DEVNULL
+    command, nowhere = [sys.executable, "-P", "-m", machine_code.__name__], subprocess.DEVNULL
     with (
         subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere) as process,
         undone_on_signal(process.kill),
@@ -102,22 +75,17 @@ def compiling_ahead() -> Iterator[None]:
 def _loads() -> bool:
     for process in _compiling:
         process.wait()
-    with compiler.guard():
-        from granular.engine.vm import compiled
+    from granular.engine.vm import machine_code
 
-        if compiler.works:
-            compiled.load_run()
-    return compiler.works
+    return machine_code.load_run() is not None
 
 
 @cache
-def _compiled_before() -> bool:
-    with compiler.guard():
-        from granular.engine.vm import compiled
+def _is_saved() -> bool:
+    from granular.engine.vm import machine_code
 
-        return compiler.works and compiled.is_cached()
-    return False
+    return machine_code.run.is_saved()
 
 
-compiler, pace = Compiler(), Pace()
+pace = Pace()
 _compiling: list[Popen[bytes]] = []

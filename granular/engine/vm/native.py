@@ -7,15 +7,15 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from granular.engine.vm import kernel
+from granular.engine.vm import kernel, machine_code
 from granular.engine.vm.primitives import BLOCK
 from granular.engine.vm.schedule import Program
+from granular.jit.standalone import Call
 
 _FLOAT = np.dtype(np.float64)
 _SLOT_BYTES = BLOCK * _FLOAT.itemsize
@@ -59,20 +59,18 @@ class NativeProgram:
         self._arrays = np.array(program.code, np.int32), np.array(program.parameters)
         self._local = threading.local()  # each thread has its own slots
 
-    def _kernel(self) -> partial[int]:
-        """`kernel.run`, given this program and this thread's memory."""
-        from granular.engine.vm import compiled
-
-        if not hasattr(self._local, "run"):
+    def _call(self, tables: Sequence[NDArray[np.int64]], rows: int, checks: bool) -> Call:
+        """`kernel.run` with all its arguments, on this thread's memory."""
+        if not hasattr(self._local, "addresses"):
             count = self._program.slots
             slots = np.zeros((count + 1) * BLOCK)  # one more, so as to start on a multiple
             words = np.zeros(count, np.int64), np.zeros(kernel.QUEUE, np.int64)
             self._local.memory = slots, words
             aligned = _address(slots) + -_address(slots) % _SLOT_BYTES
-            addresses = *map(_address, self._arrays), aligned, *map(_address, words)
-            self._local.run = partial(compiled.load_run(), *addresses)
-        run: partial[int] = self._local.run
-        return run
+            self._local.addresses = *map(_address, self._arrays), aligned, *map(_address, words)
+        run = machine_code.load_run()
+        assert run is not None  # or `pace` would have us interpret
+        return Call(run, [*self._local.addresses, *map(_address, tables), rows, checks])
 
     def row(self, values: Sequence[float]) -> list[float]:
         try:
@@ -81,7 +79,7 @@ class NativeProgram:
             cells, results = np.empty(self._program.inputs), np.empty(self._program.results)
             columns, out = Addresses(cells[:, None]), Addresses(results[:, None])
             tables = columns.first, columns.strides, out.first
-            run = partial(self._kernel(), *map(_address, tables), 1, False)
+            run = self._call(tables, 1, False)
             self._local.row = cells, results, run, tables
         cells[:] = values
         run()
@@ -97,4 +95,4 @@ class NativeProgram:
             columns.strides,
             Addresses(out).of(self._program.results, 0, len(rows)),
         )
-        return self._kernel()(*map(_address, tables), len(rows), checks)
+        return self._call(tables, len(rows), checks)()

@@ -1,6 +1,6 @@
 """The kernel's smallest steps, as they are when it is interpreted.
 
-`compiled` puts a few machine instructions in place of each. There, one item of a `narrow`, `wide`
+`intrinsics` puts a few machine instructions in place of each. There, one item of a `narrow`, `wide`
 or `whole` slot holds many rows, and arithmetic acts on all of them. Here an item is always one row.
 """
 

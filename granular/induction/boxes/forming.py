@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from granular.arrays import Floats
-from granular.engine.vm.jit import jit, trailing_zeros
 from granular.induction.boxes.row_grid import ABSENT, Codes, RowGrid
+from granular.jit.kernels import jit, trailing_zeros
 
 # A bit for each box, a list of boxes, and for each point how many boxes it has been cut out of.
 type Scratch = tuple[NDArray[np.uint64], Codes, Codes]

@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from scipy.special import rel_entr
 
 from granular.arrays import Floats
-from granular.engine.vm.float32_lanes import LANES
 from granular.induction.compact import ramps
 from granular.induction.compact.columns import Column, Kind
 from granular.induction.compact.sample import Sample, balanced
 from granular.induction.minmax.kernels import MISSING_BIN, Candidates
+from granular.jit.float32_lanes import LANES
 
 _BINS = 32  # ramps join pairs of bins, so their number grows as its square; `tuning` refines
 _MOST_NAMED = 62  # categories of one column that a rule can name; a set is the bits of an int64

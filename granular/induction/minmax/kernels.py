@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from granular.arrays import Singles
-from granular.engine.vm.float32_lanes import LANES, add_row, max_row, min_row
-from granular.engine.vm.jit import jit, jit_helper
+from granular.jit.float32_lanes import LANES, add_row, max_row, min_row
+from granular.jit.kernels import jit, jit_helper
 
 type Clauses = NDArray[Any]  # of CLAUSE
 type RowNumbers = NDArray[np.uint32]

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from granular.arrays import Floats
-from granular.engine.vm.jit import jit
+from granular.jit.kernels import jit
 
 type Integers = NDArray[np.int64]
 type Int32s = NDArray[np.int32]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from granular.arrays import Floats
-from granular.engine.vm.jit import jit
+from granular.jit.kernels import jit
 from granular.model.round_numbers import roundest_between
 
 

@@ -5,13 +5,13 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from granular.engine.vm.float32_lanes import LANES
 from granular.induction.compact.columns import Column, Kind
 from granular.induction.compact.sample import Sample
 from granular.induction.minmax import kernels
 from granular.induction.minmax.candidates import build_space
 from granular.induction.minmax.drafts import Draft, Task
 from granular.induction.minmax.kernels import CLAUSE, STEPS, Stakes
+from granular.jit.float32_lanes import LANES
 
 ROWS, WEIGHT, PRICE = 300, np.float32(0.8), 0.3
 NUMBER, CATEGORY, DEGREE = range(3)

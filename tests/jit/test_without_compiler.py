@@ -7,8 +7,8 @@ import sys
 import numpy as np
 import pytest
 
-from granular.engine.vm.jit import jit
-from granular.engine.vm.jit_policy import compiler
+from granular.jit.compiler import compiler
+from granular.jit.kernels import jit
 from granular.threads import thread_count
 
 LEARN_AND_PREDICT = """
@@ -56,10 +56,11 @@ def test_a_kernels_own_error_is_raised():
 @pytest.mark.skipif(thread_count(-1) == 1, reason="it needs a second core")
 def test_a_second_process_leaves_the_engine_in_the_cache(tmp_path):
     script = """
-from granular.engine.vm import compiled, jit_policy
+import sys
+from granular.engine.vm import jit_policy
 with jit_policy.compiling_ahead():
     assert jit_policy._loads()
-assert compiled._run.dispatcher.stats.cache_hits and not compiled._run.dispatcher.stats.cache_misses
+assert "numba" not in sys.modules
 """
     cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "OMP_NUM_THREADS": "2"}
     subprocess.run([sys.executable, "-c", script], env=cold, check=True)

@@ -1,27 +1,25 @@
-"""The kernels as machine code. Importing this module imports numba."""
+"""The machine instructions for each of `primitives`. Importing this module imports numba."""
 
 from __future__ import annotations
 
-import inspect
 import operator
 from collections.abc import Callable
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 
-from granular.engine import choosing
-from granular.engine.vm import kernel, primitives
-from granular.engine.vm.jit import jit, jit_helper
-from granular.engine.vm.lanes import Lanes, Pointer, Slots, Truths, define, define_operators
+from granular.engine.vm import primitives
 from granular.engine.vm.primitives import BLOCK
+from granular.jit.lanes import Lanes, Slots, Truths, define, define_operators
 from granular.model.missing_tags import TAG_MASK
 
+CODE, WORDS, CELLS = map(types.CPointer, (types.int32, types.int64, types.float64))
+SLOTS, TABLE = Slots(types.float64), types.CPointer(CELLS)
+
 _WORD, _FLAG, _DOUBLE = ir.IntType(64), ir.IntType(32), ir.DoubleType()
-_INTEGER, _CELLS, _SLOTS = types.int64, types.CPointer(types.float64), Slots(types.float64)
+_INTEGER = types.int64
 _NARROW, _WIDE, _WHOLE = Lanes(4), Lanes(16), Lanes(BLOCK)
 _CACHE_LINE = 8  # floats
 
@@ -92,7 +90,7 @@ def _prefetch_block(builder: Any, cells: Any, start: Any) -> None:
 def _define_lanes(view: Callable[..., Any], floats: Lanes) -> None:
     slots, slot = Slots(floats), types.CPointer(floats)
     define_operators(floats)
-    define(view, slots(_SLOTS), lambda _builder, same: same)
+    define(view, slots(SLOTS), lambda _builder, same: same)
     define(operator.getitem, slot(slots, _INTEGER), partial(_slot, floats.machine))
     define(primitives.items, _INTEGER(slot, _INTEGER), partial(_items, floats.width))
     define(primitives.marks, _INTEGER(floats, _INTEGER), _marks)
@@ -107,50 +105,9 @@ _define_lanes(primitives.whole, _WHOLE)
 for _kind in (types.float64, _NARROW, _WIDE, _WHOLE):
     define(primitives.least, _kind(_kind, _kind), partial(_extreme, "<"))
     define(primitives.most, _kind(_kind, _kind), partial(_extreme, ">"))
-define(operator.getitem, _CELLS(_SLOTS, _INTEGER), partial(_slot, _DOUBLE))
+define(operator.getitem, CELLS(SLOTS, _INTEGER), partial(_slot, _DOUBLE))
 define(primitives.missing_tag, _INTEGER(types.float64), _missing_tag)
 define(primitives.count_ones, _INTEGER(_INTEGER), ir.IRBuilder.ctpop)
 define(primitives.lowest_one, _INTEGER(_INTEGER), partial(ir.IRBuilder.cttz, flag=ir.IntType(1)(0)))
-define(primitives.copy_block, types.void(_CELLS, _INTEGER, _CELLS, _INTEGER), _copy_block)
-define(primitives.prefetch_block, types.void(_CELLS, _INTEGER), _prefetch_block)
-
-
-def _compile(entry: Callable[..., Any], *kept_apart: Callable[..., Any]) -> Any:
-    """The entry with its module's other functions inlined, but for those `kept_apart`."""
-    for _, function in inspect.getmembers(inspect.getmodule(entry), inspect.isfunction):
-        if function is not entry and function.__module__ == entry.__module__:
-            jit_helper(function, forceinline=function not in kept_apart, _nrt=False)
-    return jit(entry, _nrt=False)
-
-
-_run = _compile(kernel.run, kernel.raise_all)  # its loops need every register
-choose = _compile(choosing.choose)
-
-
-@cache
-def load_run() -> Callable[..., int]:
-    """`kernel.run`, taking an address for each vector and matrix. Nothing checks these."""
-    code, words, table = Pointer(types.int32), Pointer(_INTEGER), Pointer(_CELLS)
-    memory = code, Pointer(types.float64), _SLOTS, words, words
-    signature = *memory, table, words, table, _INTEGER, types.boolean
-    run: Callable[..., int] = _run.dispatcher.compile(signature)
-    return run
-
-
-def cache_folder() -> Path | None:
-    """Where the machine code is kept, unless no folder is writable."""
-    folder = _run.dispatcher.stats.cache_path
-    return None if folder is None else Path(folder)
-
-
-def is_cached() -> bool:
-    """Whether an earlier process has left the machine code on disk."""
-    folder = cache_folder()
-    return folder is not None and any(folder.glob("kernel.run-*.nbi"))
-
-
-if __name__ == "__main__":  # fills the cache, for `jit_policy.compiling_ahead`
-    load_run()
-    _degrees, _chosen = np.zeros((1, 1)), np.zeros((1, 1), np.int8)
-    _policy = choosing.HIGHEST, np.zeros(0, np.int64), np.zeros(0), -1
-    choose(_degrees, _degrees, _degrees, _policy, False, _chosen, _chosen[0].copy())
+define(primitives.copy_block, types.void(CELLS, _INTEGER, CELLS, _INTEGER), _copy_block)
+define(primitives.prefetch_block, types.void(CELLS, _INTEGER), _prefetch_block)

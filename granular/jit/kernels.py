@@ -1,4 +1,4 @@
-"""The one way that kernels are compiled. Importing this module imports numba.
+"""Kernels that numba itself calls and keeps. Importing this module imports numba.
 
 A kernel is plain Python, and runs as such if numba is switched off or cannot compile it. So
 whatever relies on numba's internals is done inside `compiler.guard` or `suppress`.
@@ -15,7 +15,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from granular.engine.vm.jit_policy import compiler
+from granular.jit.compiler import compiler
 
 with compiler.guard():
     import numba

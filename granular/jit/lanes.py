@@ -7,26 +7,16 @@ short loop against overlapping arrays, and turns a running maximum into slow mas
 from __future__ import annotations
 
 import operator
-import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import NativeValue, lower_builtin, lower_cast, models, register_model, unbox
+from numba.extending import lower_builtin, lower_cast, models, register_model
 
 Build = Callable[..., Any]  # from an IR builder and a call's arguments to its result
-
-# numba's cache watches only the kernel's own file and its signature. With this in a type's name,
-# machine code that was built from other primitives is never given our addresses.
-_SOURCES = zlib.crc32(
-    b"".join(
-        Path(__file__).with_stem(name).read_bytes() for name in ("primitives", "lanes", "compiled")
-    )
-)
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -52,25 +42,13 @@ class Slots(types.Type):  # type: ignore[misc]
     """Equal runs of floats that lie end to end. Indexing gives a pointer to `item`s."""
 
     def __init__(self, item: Any) -> None:
-        super().__init__(f"Slots({item}, {_SOURCES:x})")
+        super().__init__(f"Slots({item})")
 
     machine = ir.DoubleType().as_pointer()
 
 
-class Pointer(types.CPointer):  # type: ignore[misc]
-    """A pointer that Python passes as an address, which is far quicker than passing an array."""
-
-
-register_model(Pointer)(models.PointerModel)
 for _kind in (Lanes, Truths, Slots):
     register_model(_kind)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.machine))
-
-
-@unbox(Pointer)  # type: ignore[untyped-decorator]
-@unbox(Slots)  # type: ignore[untyped-decorator]
-def _from_address(kind: Any, address: Any, boxing: Any) -> Any:
-    pointer = boxing.pyapi.long_as_voidptr(address)
-    return NativeValue(boxing.builder.bitcast(pointer, boxing.context.get_value_type(kind)))
 
 
 @lower_cast(types.Float, Lanes)  # type: ignore[untyped-decorator]
@@ -95,7 +73,8 @@ def define(function: Callable[..., Any], signature: Any, build: Build) -> None:
     @lower_builtin(function, *signature.args)  # type: ignore[untyped-decorator]
     def _lower(_context: Any, builder: Any, _signature: Any, given: Any) -> Any:
         # Else the compiler unrolls the kernel's short loops, which takes seconds and gains nothing.
-        builder.function.attributes.add("optsize")
+        if ours:
+            builder.function.attributes.add("optsize")
         return build(builder, *given)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from granular.engine.vm.jit_policy import compiler
+from granular.jit.compiler import compiler
 
 LANES = 8
 
