@@ -59,6 +59,16 @@ def test_edges_and_extremes_are_exact(shape, points, either_kernel):
     assert degrees(shape, [np.nan]).tolist() == [0]
 
 
+def test_a_ramp_is_rounded_as_a_division_is(either_kernel):
+    rng = np.random.default_rng(0)
+    all_ones = np.nextafter(2.0, 0)  # the divisor whose reciprocal is hardest to round
+    for width in [3.0, 15.0, 0.1, all_ones, *(10 ** rng.uniform(-9, 9, 25)).tolist()]:
+        x = np.concatenate([rng.uniform(-1.2, 1.2, 300), np.arange(-12, 13) / 10]) * width
+        found = degrees(f"triangle({-float(width)!r}, 0, {float(width)!r})", x)
+        assert found.tolist() == np.clip((width - abs(x)) / width, 0, 1).tolist()
+        assert not np.signbit(found).any()
+
+
 def test_the_gaussian_is_right_to_its_last_digits_far_into_the_tail(either_kernel):
     x = np.linspace(0, 37.5, 3001)
     np.testing.assert_allclose(degrees("gaussian(0, 1)", x), np.exp(-0.5 * x * x), rtol=5e-16)

@@ -115,10 +115,19 @@ def _categories(positions: Sequence[int], unknown: float) -> tuple[int, Sequence
     return kernel.CATEGORY, [unknown, last, *(position in chosen for position in range(last + 1))]
 
 
+def _even_width(a: float, b: float, c: float, d: float) -> float | None:
+    """The width of every side that is not open, if it is the same and far from any float limit."""
+    sides = [(a, b)] * (a > -math.inf) + [(c, d)] * (d < math.inf)
+    widths = {end - start for start, end in sides}
+    return widths.pop() if len(widths) == 1 and 1e-100 < min(widths) < 1e100 else None
+
+
 def _shape(shape: Shape) -> tuple[int, Sequence[float]]:
     numbers = shape.parameters
     if shape.corners is not None:
         a, b, c, d = shape.corners
+        if width := _even_width(a, b, c, d):
+            return kernel.EVEN_TRAPEZOID, (a, d, width, 1 / width, 0)
         # The kernel needs a slope on the right; one that is a single float wide is vertical.
         d = math.nextafter(d, math.inf) if c == d else d
         # A vertical or open side is only ever below 0 or above 1, so any positive width will do.

@@ -20,7 +20,7 @@ SLOTS, TABLE = Slots(types.float64), types.CPointer(CELLS)
 
 _WORD, _FLAG, _DOUBLE = ir.IntType(64), ir.IntType(32), ir.DoubleType()
 _INTEGER = types.int64
-_NARROW, _WIDE, _WHOLE = Lanes(4), Lanes(16), Lanes(BLOCK)
+_NARROW, _WIDE = Lanes(4), Lanes(16)
 _CACHE_LINE = 8  # floats
 
 
@@ -36,8 +36,6 @@ def _slot(item: Any, builder: Any, slots: Any, index: Any) -> Any:
 
 
 def _items(width: int, builder: Any, _slot: Any, rows: Any) -> Any:
-    if width == BLOCK:
-        return _WORD(1)
     return builder.udiv(builder.add(rows, _WORD(width - 1)), _WORD(width))
 
 
@@ -45,14 +43,33 @@ def _extreme(comparison: str, builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
 
 
-def _marks(builder: Any, values: Any, item: Any) -> Any:
+def _higher(builder: Any, a: Any, b: Any) -> Any:
+    call = _intrinsic(builder, f"maxnum.v{a.type.count}f64", a.type, a, b)
+    call.fastmath.add("nnan")
+    return call
+
+
+def _is_positive(builder: Any, values: Any) -> Any:
+    return builder.fcmp_ordered(">", values, values.type(None))
+
+
+def _has_sign(builder: Any, values: Any) -> Any:
+    words = ir.VectorType(_WORD, values.type.count)
+    return builder.icmp_signed("<", builder.bitcast(values, words), words(None))
+
+
+def _marks(test: Callable[[Any, Any], Any], builder: Any, values: Any, item: Any) -> Any:
     word = _WORD(0)
     for first in range(0, values.type.count, 4):  # all lanes at once would be packed by shuffles
         lanes = ir.VectorType(_FLAG, 4)([*range(first, first + 4)])
         four = builder.shuffle_vector(values, values, lanes)
-        bits = builder.bitcast(builder.fcmp_ordered(">", four, four.type(None)), ir.IntType(4))
+        bits = builder.bitcast(test(builder, four), ir.IntType(4))
         word = builder.or_(word, builder.shl(builder.zext(bits, _WORD), _WORD(first)))
     return builder.shl(word, builder.mul(item, _WORD(values.type.count)))
+
+
+def _multiply_add(builder: Any, *three: Any) -> Any:
+    return _intrinsic(builder, f"fma.v{three[0].type.count}f64", three[0].type, *three)
 
 
 def _square_root(builder: Any, values: Any) -> Any:
@@ -73,7 +90,7 @@ def _missing_tag(builder: Any, nan: Any) -> Any:
 
 def _copy_block(builder: Any, source: Any, read: Any, target: Any, write: Any) -> None:
     origin, place = (
-        builder.bitcast(builder.gep(cells, [start]), _WHOLE.machine.as_pointer())
+        builder.bitcast(builder.gep(cells, [start]), ir.VectorType(_DOUBLE, BLOCK).as_pointer())
         for cells, start in ((source, read), (target, write))
     )
     builder.store(builder.load(origin, align=8), place, align=8)
@@ -93,16 +110,19 @@ def _define_lanes(view: Callable[..., Any], floats: Lanes) -> None:
     define(view, slots(SLOTS), lambda _builder, same: same)
     define(operator.getitem, slot(slots, _INTEGER), partial(_slot, floats.machine))
     define(primitives.items, _INTEGER(slot, _INTEGER), partial(_items, floats.width))
-    define(primitives.marks, _INTEGER(floats, _INTEGER), _marks)
+    define(primitives.all_items, _INTEGER(slot, _INTEGER), lambda *_: _WORD(BLOCK // floats.width))
+    define(primitives.marks, _INTEGER(floats, _INTEGER), partial(_marks, _is_positive))
+    define(primitives.signs, _INTEGER(floats, _INTEGER), partial(_marks, _has_sign))
+    define(primitives.multiply_add, floats(floats, floats, floats), _multiply_add)
     define(primitives.where, floats(Truths(floats.width), floats, floats), ir.IRBuilder.select)
+    define(primitives.higher, floats(floats, floats), _higher)
     define(primitives.square_root, floats(floats), _square_root)
     define(primitives.power_of_two, floats(floats), _power_of_two)
 
 
 _define_lanes(primitives.narrow, _NARROW)
 _define_lanes(primitives.wide, _WIDE)
-_define_lanes(primitives.whole, _WHOLE)
-for _kind in (types.float64, _NARROW, _WIDE, _WHOLE):
+for _kind in (types.float64, _NARROW, _WIDE):
     define(primitives.least, _kind(_kind, _kind), partial(_extreme, "<"))
     define(primitives.most, _kind(_kind, _kind), partial(_extreme, ">"))
 define(operator.getitem, CELLS(SLOTS, _INTEGER), partial(_slot, _DOUBLE))

@@ -11,25 +11,29 @@ rule ANDs the words of its conditions and, if few rows are left, visits only tho
 from __future__ import annotations
 
 import math
+import sys
 
 from granular.engine.vm.primitives import (
     BLOCK,
     Matrix,
     Vector,
+    all_items,
     copy_block,
     count_ones,
+    higher,
     items,
     least,
     lowest_one,
     marks,
     missing_tag,
     most,
+    multiply_add,
     narrow,
     power_of_two,
     prefetch_block,
+    signs,
     square_root,
     where,
-    whole,
     wide,
 )
 
@@ -41,13 +45,13 @@ from granular.engine.vm.primitives import (
 HEADER = 4
 END, RAISE, MARK, LOAD, STORE, FILL, TWO_TRAPEZOIDS = range(7)
 # These read a value. Their first parameter is the degree that an unknown value gets.
-TRAPEZOID, INTERVAL, MISSING, GAUSSIAN, TWO_GAUSSIAN, WHOLE_BELL = range(7, 13)
-SIGMOID, SIGMOID_DIFFERENCE, SIGMOID_PRODUCT = range(13, 16)
-CATEGORY, POINTS, BELL, PI_CURVE = range(16, 20)  # a row at a time
-NOT, MAX, VERY, SOMEWHAT, PRODUCT, LUKASIEWICZ, PROBABILISTIC_SUM, BOUNDED_SUM = range(20, 28)
-ADD, SUBTRACT, MULTIPLY, DIVIDE, LEAST, GREATEST, ROUND = range(28, 35)
-SUM, SELECT, DECAY = range(35, 38)
-POWER, LN, EXP, SQRT, MISSING_CODE = range(38, 43)  # a row at a time
+EVEN_TRAPEZOID, TRAPEZOID, INTERVAL, MISSING, GAUSSIAN, TWO_GAUSSIAN, WHOLE_BELL = range(7, 14)
+SIGMOID, SIGMOID_DIFFERENCE, SIGMOID_PRODUCT = range(14, 17)
+CATEGORY, POINTS, BELL, PI_CURVE = range(17, 21)  # a row at a time
+NOT, MAX, VERY, SOMEWHAT, PRODUCT, LUKASIEWICZ, PROBABILISTIC_SUM, BOUNDED_SUM = range(21, 29)
+ADD, SUBTRACT, MULTIPLY, DIVIDE, LEAST, GREATEST, ROUND = range(29, 36)
+SUM, SELECT, DECAY = range(36, 39)
+POWER, LN, EXP, SQRT, MISSING_CODE = range(39, 44)  # a row at a time
 
 NONE_UNKNOWN = -1.0  # in place of that degree, in a program for complete rows
 SCRATCH = 2  # the first slots belong to the kernel
@@ -61,6 +65,7 @@ _LOG2_E = 1 / math.log(2)
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first multiplies exactly
 _ROUNDER = 1.5 * 2.0**52  # adding this leaves no room for a fraction
 _SCALE = 1e9  # a total has nine decimals
+_LARGEST = sys.float_info.max
 _HIGHEST_LN = 709.78  # exp of more is not a finite float
 
 
@@ -86,7 +91,11 @@ def run(
             operation, target, first = code[at], code[at + 1], code[at + 2]
             sources = at + HEADER
             at = sources + code[at + 3]
-            if operation == TRAPEZOID:
+            if operation == EVEN_TRAPEZOID:
+                bits[target] = _even_trapezoid(
+                    narrow(slots), code[sources], target, parameters, first, count
+                )
+            elif operation == TRAPEZOID:
                 bits[target] = _trapezoid(slots, code[sources], target, parameters, first, count)
             elif operation == TWO_TRAPEZOIDS:
                 other = code[sources]
@@ -97,6 +106,8 @@ def run(
                 rules = code, sources, parameters, first, (at - sources) // (target + 1)
                 if rules[4] > _WORTH_QUEUEING:
                     raise_all(rules, target, slots, bits, queue, count)
+                elif target == 2:
+                    _raise_each(rules, 2, slots, bits, count)
                 else:
                     _raise_each(rules, target, slots, bits, count)
             elif operation == LOAD:
@@ -107,7 +118,7 @@ def run(
             elif operation == STORE:
                 _store(slots[target], out[first], start, count)
             elif operation == FILL:
-                _fill(whole(slots)[target], parameters[first], count)
+                _fill(wide(slots)[target], parameters[first], count)
                 bits[target] = (2 << (count - 1)) - 1 if parameters[first] > 0.0 else 0
             elif operation == MAX:
                 one, other = code[sources], code[at - 1]
@@ -133,15 +144,20 @@ def _load(column: Vector, stride: int, start: int, slots: Matrix, target: int, c
     if stride == 1 and count == BLOCK:
         copy_block(column, start, cells, 0)
     else:
-        _fill(whole(slots)[target], column[start * stride], count)  # spare rows must pass the check
+        _fill(wide(slots)[target], column[start * stride], count)  # spare rows must pass the check
         for i in range(count):
             cells[i] = column[(start + i) * stride]
 
 
 def _is_refused(x: Vector, p: Vector, at: int, count: int) -> bool:
     low, high, must_be_known = p[at], p[at + 1], p[at + 2]
+    if must_be_known and low == -_LARGEST and high == _LARGEST:  # the sum then tells all
+        total = x[0]
+        for i in range(1, all_items(x, count)):
+            total = total + x[i]
+        return marks(where(total - total == 0.0, 0.0, 1.0), 0) != 0
     lowest, highest, total = least(x[0], low), most(x[0], high), x[0]
-    for i in range(1, items(x, count)):
+    for i in range(1, all_items(x, count)):
         lowest, highest, total = least(x[i], lowest), most(x[i], highest), total + x[i]
     outside = most(low - lowest, highest - high)
     return marks(where(total == total, outside, outside + must_be_known), 0) != 0
@@ -157,7 +173,7 @@ def _store(cells: Vector, result: Vector, start: int, count: int) -> None:
 
 
 def _fill(out: Vector, value: float, count: int) -> None:
-    for i in range(items(out, count)):
+    for i in range(all_items(out, count)):
         out[i] = value
 
 
@@ -177,18 +193,22 @@ def _raise_each(rules: Rules, width: int, slots: Matrix, bits: Vector, count: in
     for rule in range(number):
         at = first + rule * (width + 1)
         if bits[code[at + 1]] & bits[code[at + width]]:
-            _raise_block(code, at, width, weights[first_weight + rule], whole(slots), count)
+            _raise_block(code, at, width, weights[first_weight + rule], wide(slots), count)
 
 
 def _raise_block(
     code: Vector, at: int, width: int, weight: float, blocks: Matrix, count: int
 ) -> None:
-    out = blocks[code[at]]
-    for i in range(items(out, count)):
-        degrees = blocks[code[at + 1]][i]
-        for k in range(2, width + 1):
+    out, one, other = blocks[code[at]], blocks[code[at + 1]], blocks[code[at + width]]
+    if width == 2 and weight == 1.0:  # the rules that fire most often
+        for i in range(all_items(out, count)):
+            out[i] = higher(least(one[i], other[i]), out[i])
+        return
+    for i in range(all_items(out, count)):
+        degrees = least(one[i], other[i])
+        for k in range(2, width):
             degrees = least(degrees, blocks[code[at + k]][i])
-        out[i] = most(weight * degrees, out[i])
+        out[i] = higher(weight * degrees, out[i])
 
 
 def raise_all(
@@ -215,7 +235,7 @@ def _raise(
     Rules join and leave the queue by arithmetic, since a branch would often be mispredicted.
     """
     code, first, weights, first_weight, number = rules
-    size, blocks = width + 1, whole(slots)
+    size, blocks = width + 1, wide(slots)
     firing = dense = 0
     for rule in range(number):
         at = first + rule * size
@@ -247,6 +267,26 @@ def _raise(
                 degree = least(degree, slots[code[at + k]][row])
             cells = slots[code[at]]
             cells[row] = most(weights[first_weight + rule] * degree, cells[row])
+
+
+def _even_trapezoid(slots: Matrix, source: int, target: int, p: Vector, at: int, count: int) -> int:
+    """Its sides are equally wide, or only one slopes, so that no row has to choose a divisor.
+
+    Two fused multiply-adds then round as the division would (Brisebarre, Muller and Raina, 2004).
+    """
+    unknown, start, end, width, reciprocal = p[at], p[at + 1], p[at + 2], p[at + 3], -p[at + 4]
+    x, out, word = slots[source], slots[target], 0
+    zero = -p[at + 5]  # a minimum with a literal 0 would be compiled as two instructions
+    for i in range(items(out, count)):
+        outside = most(start - x[i], x[i] - end)
+        word |= signs(outside, i)
+        outside = most(least(outside, zero), -width)  # 0 for NaN
+        near = outside * reciprocal
+        out[i] = multiply_add(multiply_add(near, width, outside), reciprocal, near)
+    if unknown > 0.0:
+        _where_unknown(x, unknown, out, count)
+        return _mark(out, count)
+    return word
 
 
 def _trapezoid(slots: Matrix, source: int, target: int, p: Vector, at: int, count: int) -> int:
@@ -462,7 +502,7 @@ def _for_totals(operation: int, terms: Rules, slots: Matrix, target: int, count:
 def _by_row(
     operation: int, slots: Matrix, one: int, other: int, target: int, tag: float, count: int
 ) -> None:
-    _fill(whole(slots)[target], 0.0, count)  # or the spare rows would keep stale values
+    _fill(wide(slots)[target], 0.0, count)  # or the spare rows would keep stale values
     for i in range(count):
         a, result = slots[one][i], math.nan
         if operation == MISSING_CODE:

@@ -1,7 +1,7 @@
 """The kernel's smallest steps, as they are when it is interpreted.
 
-`intrinsics` puts a few machine instructions in place of each. There, one item of a `narrow`, `wide`
-or `whole` slot holds many rows, and arithmetic acts on all of them. Here an item is always one row.
+`intrinsics` puts a few machine instructions in place of each. There, one item of a `narrow` or
+`wide` slot holds many rows, and arithmetic acts on all of them. Here an item is always one row.
 """
 
 from __future__ import annotations
@@ -27,19 +27,28 @@ def wide(slots: Matrix) -> Matrix:
     return slots
 
 
-def whole(slots: Matrix) -> Matrix:
-    """The slots with the whole block as one item."""
-    return slots
-
-
 def items(slot: Vector, rows: int) -> int:
     """How many of a slot's items hold that many rows. The last may have rows to spare."""
+    return rows
+
+
+def all_items(slot: Vector, rows: int) -> int:
+    """Like `items`, but in machine code the whole block, so that the loop is unrolled."""
     return rows
 
 
 def marks(value: float, item: int) -> int:
     """A word with a bit for each of the item's rows where the value is above 0."""
     return (value > 0.0) << item
+
+
+def signs(value: float, item: int) -> int:
+    """Like `marks`, where the value is below 0. For -0 and NaN, a bit may be set or not."""
+    return (value < 0.0) << item
+
+
+def multiply_add(a: float, b: float, c: float) -> float:
+    return math.fma(a, b, c)
 
 
 def where(truth: bool, then: float, otherwise: float) -> float:
@@ -54,6 +63,11 @@ def least(a: float, b: float) -> float:
 def most(a: float, b: float) -> float:
     """The second if either is NaN."""
     return a if a > b else b
+
+
+def higher(a: float, b: float) -> float:
+    """`most` for degrees. Stored over one of the two, `most` may become a slow masked store."""
+    return most(a, b)
 
 
 def square_root(x: float) -> float:
