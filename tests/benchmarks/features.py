@@ -1,14 +1,15 @@
 """Every feature through Python, the command line and the REPL, at three sizes, with peak memory.
 
-Run as `python tests/benchmarks/features.py [FEATURE ...] [--sizes 1,10,100]`. Size 1 is 1,000 rows
-of 20 generated columns and 25 rules. Each cell is a process of its own: Python and REPL times are
-of a second call, and command-line times include starting up. `first run` must also compile, and
-`engine` runs `inference.py`: degrees beside the peers, with the unkind cases.
+Run as `python tests/benchmarks/features.py [FEATURE ...] [--sizes 1,2,3] [--models points,shapes]`.
+`generated_tables.py` has the models and their sizes. Each cell is a process of its own: Python and
+REPL times are of a second call, and command-line times include starting up. `first run` must also
+compile.
 """
 
 import argparse
 import contextlib
 import io
+import json
 import os
 import shlex
 import subprocess
@@ -28,6 +29,10 @@ class Feature(NamedTuple):
 
 
 FOREST = "sklearn.ensemble.RandomForestClassifier().fit(X, y)", "random forest"
+BOOSTING = (
+    "sklearn.ensemble.HistGradientBoostingClassifier().fit(coded, y)",
+    "gradient boosting",
+)
 TREE = "sklearn.tree.DecisionTreeClassifier().fit(X, y)", "decision tree"
 FEATURES = {
     "load": Feature("granular.load('m.rules')", "fmt --check m.rules", "reload"),
@@ -48,19 +53,38 @@ FEATURES = {
         "predict m.rules t.csv -o out.csv --force --reasons 3",
         "predict! out.csv --reasons 3",
     ),
-    "compact": Feature(
-        "granular.FuzzyRuleClassifier().fit(X, y)", "learn t.csv --target y", "learn! y", *FOREST
+    "learn": Feature(
+        "granular.FuzzyRuleClassifier().fit(X, y)",
+        "learn t.csv --target y --cv 0",
+        "learn! y --cv 0",
+        *BOOSTING,
+    ),
+    "validate": Feature(
+        "granular.cross_evaluate(granular.FuzzyRuleClassifier(), X, y)",
+        "learn t.csv --target y",
+        "learn! y",
+    ),
+    "whole": Feature(
+        "granular.FuzzyRuleClassifier(whole_points=True).fit(X, y)",
+        "learn t.csv --target y --whole-points --cv 0",
+        "learn! y --whole-points --cv 0",
+    ),
+    "min/max": Feature(
+        "granular.FuzzyRuleClassifier(combine='max').fit(X, y)",
+        "learn t.csv --target y --combine max --cv 0",
+        "learn! y --combine max --cv 0",
+        *FOREST,
     ),
     "prism": Feature(
         "granular.PrismClassifier().fit(X, y)",
-        "learn t.csv --target y --method prism",
-        "learn! y --method prism",
+        "learn t.csv --target y --method prism --cv 0",
+        "learn! y --method prism --cv 0",
         *TREE,
     ),
     "boxes": Feature(
         "granular.FuzzyBoxClassifier(min_coverage=10).fit(X, y)",
-        "learn t.csv --target y --method boxes --min-coverage 10",
-        "learn! y --method boxes --min-coverage 10",
+        "learn t.csv --target y --method boxes --min-coverage 10 --cv 0",
+        "learn! y --method boxes --min-coverage 10 --cv 0",
         *FOREST,
     ),
     "multitask": Feature(
@@ -69,10 +93,18 @@ FEATURES = {
         peer="sklearn.semi_supervised.LabelSpreading(kernel='knn').fit(X, few.factorize()[0])",
         peer_name="label spreading",
     ),
+    "task file": Feature(
+        "granular.MultitaskPNBCClassifier(task='site').fit(sited, few).rulebase_",
+        "multitask few.csv --target y --task site --save tasks.rules --force",
+    ),
+    "drift": Feature(
+        "granular.drift(rules, X, gappy)", "drift m.rules t.csv few.csv", "drift few.csv"
+    ),
+    "relevance": Feature("granular.relevance(rules)", "relevance m.rules", "relevance"),
     "evaluate": Feature("granular.evaluate(rules, X, y)", "evaluate m.rules t.csv", "evaluate y"),
     "check": Feature("granular.check(rules)", "check m.rules", "check"),
     "why-not": Feature(
-        "granular.why_not(rules, row, 'c2')", "why-not m.rules c2 {row}", "why-not c2"
+        "granular.why_not(rules, row, 'c1')", "why-not m.rules c1 {row}", "why-not c1"
     ),
     "diff": Feature(
         "granular.diff(granular.load('old.rules'), rules)",
@@ -82,35 +114,30 @@ FEATURES = {
     "sql": Feature(
         "granular.to_sql(rules, table='t')", "convert m.rules out.sql --force", "convert! out.sql"
     ),
+    "code": Feature(
+        "granular.to_html(rules)", "convert m.rules page.html --force", "convert! page.html"
+    ),
     "report": Feature(
         "granular.report(rules, X, y)",
         "report m.rules t.csv -o out.html --force",
         "report! out.html",
     ),
 }
-ROW = {f"x{k}": 7.0 + 4.5 * k for k in range(20)}
-ASSIGNMENTS = " ".join(f"{name}={value}" for name, value in ROW.items())
+# By default, each model times only what is meant for it.
+LEFT_OUT = {
+    "points": {"min/max", "prism", "boxes", "multitask"},
+    "shapes": {"learn", "validate", "whole", "task file", "drift", "relevance", "code"},
+}
 
 
-def write_inputs(size):
-    import numpy as np
-    from workloads import workload
-
-    import granular
-
-    load, rng = workload(20, 25 * size, 2, 5, 4, seed=7), np.random.default_rng(7)
-    granular.parse(load.text()).save("m.rules")
-    granular.parse(load.text().rpartition("\n")[0]).save("old.rules")
-    table = load.rows(1000 * size).round(2)
-    noisy = table.x0 + table.x1 * (table.x2 > 40) - table.x3 / 2 + rng.normal(0, 5, len(table))
-    table["y"] = [f"c{k}" for k in np.digitize(noisy, [20, 50, 85])]
-    table.to_csv("t.csv", index=False)
-    labelled = table.y.where(table.index < 200)
-    table.assign(site=[f"s{k % 5}" for k in table.index], y=labelled).to_csv("few.csv", index=False)
+def assignments():
+    row = json.loads(Path("row.json").read_text())
+    return " ".join(f"{name}={value}" for name, value in row.items())
 
 
 def second_call(kind, code):
     """Runs in the child process, and prints the seconds."""
+    import numpy as np
     import pandas
     import sklearn
 
@@ -120,16 +147,19 @@ def second_call(kind, code):
 
     table, unlabelled = pandas.read_csv("t.csv"), pandas.read_csv("few.csv")
     X, sited = table.drop(columns="y"), unlabelled.drop(columns="y")
-    names = {"granular": granular, "pandas": pandas, "sklearn": sklearn, "row": ROW}
-    names |= {"rules": granular.load("m.rules"), "X": X, "y": table.y, "gappy": X.mask(X % 1 < 0.2)}
-    names |= {"sited": sited, "few": unlabelled.y}
+    gappy = X.mask(np.random.default_rng(0).random(X.shape) < 0.2)
+    coded = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
+    row = json.loads(Path("row.json").read_text())
+    names = {"granular": granular, "pandas": pandas, "sklearn": sklearn, "row": row}
+    names |= {"rules": granular.load("m.rules"), "X": X, "y": table.y, "gappy": gappy}
+    names |= {"sited": sited, "few": unlabelled.y, "coded": coded}
     session = Session()
     with (
         contextlib.redirect_stdout(io.StringIO()),
         contextlib.redirect_stderr(io.StringIO()) as notes,
     ):
         if kind == "repl":
-            for line in ("load m.rules", "table t.csv", ASSIGNMENTS):
+            for line in ("load m.rules", "table t.csv", assignments()):
                 execute(session, line)
         for _ in range(2):
             start = time.perf_counter()
@@ -146,7 +176,7 @@ def measure(kind, code, **environment):
         return f"{'':17}"
     words = [__file__, "--child", kind, code]
     if kind == "command":
-        words = ["-m", "granular", *shlex.split(code.format(row=ASSIGNMENTS))]
+        words = ["-m", "granular", *shlex.split(code.format(row=assignments()))]
     with tempfile.TemporaryFile("w+") as printed:
         start = time.perf_counter()
         child = subprocess.Popen(
@@ -161,34 +191,37 @@ def measure(kind, code, **environment):
     return f"{seconds:8.4f} {usage.ru_maxrss / 1024:5.0f} MB"
 
 
+def time_features(names, model, size):
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        # In a child too, since a process starts with its parent's peak memory.
+        writer = Path(__file__).with_name("generated_tables.py")
+        subprocess.run([sys.executable, writer, model, size], check=True)
+        for name in names:
+            if name in FEATURES:
+                *codes, peer_name = FEATURES[name]
+                cells = map(measure, ("python", "command", "repl", "python"), codes)
+                print(f"{name:10} {size:5}{' '.join(cells)} {peer_name}".rstrip(), flush=True)
+            elif name == "first run" and size == "1":
+                command = FEATURES["validate"].command
+                cold = measure("command", command, NUMBA_CACHE_DIR=f"{folder}/cache")
+                print(f"{name:10} {size:5}{'':17} {cold}", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("features", nargs="*", default=[*FEATURES, "first run", "engine"])
-    parser.add_argument("--sizes", default="1,10,100")
+    parser.add_argument("features", nargs="*")
+    parser.add_argument("--sizes", default="1,2,3")
+    parser.add_argument("--models", default=",".join(LEFT_OUT))
     options = parser.parse_args()
-    print(f"{'seconds':16}{'Python':>17} {'command line':>17} {'REPL':>17} {'peer':>17}")
-    for size in options.sizes.split(","):
-        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-            # In a child too, since a process starts with its parent's peak memory.
-            subprocess.run([sys.executable, __file__, "--inputs", size], check=True)
-            for name in options.features:
-                if name in FEATURES:
-                    *codes, peer_name = FEATURES[name]
-                    cells = map(measure, ("python", "command", "repl", "python"), codes)
-                    print(f"{name:10} x{size:<4}{' '.join(cells)} {peer_name}".rstrip(), flush=True)
-                elif name == "first run" and size == "1":
-                    cold = measure(
-                        "command", FEATURES["compact"].command, NUMBA_CACHE_DIR=f"{folder}/cache"
-                    )
-                    print(f"{name:10} x1   {'':17} {cold}", flush=True)
-    if "engine" in options.features:
-        subprocess.run([sys.executable, Path(__file__).with_name("inference.py")], check=True)
+    for model in options.models.split(","):
+        print(f"{model:16}{'Python':>17} {'command line':>17} {'REPL':>17} {'peer':>17}")
+        usual = [name for name in (*FEATURES, "first run") if name not in LEFT_OUT[model]]
+        for size in options.sizes.split(","):
+            time_features(options.features or usual, model, size)
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--child"]:
         second_call(*sys.argv[2:])
-    elif sys.argv[1:2] == ["--inputs"]:
-        write_inputs(int(sys.argv[2]))
     else:
         main()
