@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial, reduce
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -16,6 +18,8 @@ from granular.engine.blocks import Blocks, fresh_array
 from granular.engine.evaluator import Chooser, Evaluator
 from granular.engine.probe import Probe
 from granular.engine.vm.jit_policy import pace
+
+type Part = tuple[Sequence[NDArray[Any]], Callable[[list[int]], str]]  # as `describe_rows` takes
 
 _STEPS_A_GATE = 2  # for each row, about the least that one takes
 _STEPS_A_CHOICE = 10  # for each class and row, in the steps that `jit_policy` counts
@@ -60,10 +64,11 @@ def decide(
     def work(some: range) -> None:
         span = slice(some.start, some.stop)
         bounds = np.empty((2 * count, len(some)))
-        probe.fill_from(columns, some, bounds)
         lower, upper, estimates = bounds[:count], bounds[count:], bounds[:count]
-        if probe.estimated is not probe and not np.array_equal(lower, upper):
-            probe.estimated.fill_from(columns, some, estimates := np.empty_like(lower))
+        if probe.estimated is probe:
+            probe.fill_from(columns, some, bounds)
+        else:
+            estimates = _estimate(probe, *columns.block(some.start, some.stop), bounds)
         degrees[:, span] = estimates
         for chooser, (marks, status) in zip(evaluator.choosers, choices, strict=True):
             guess_by = estimates if guess else None
@@ -71,6 +76,21 @@ def decide(
 
     columns.map_rows(work, n_jobs, width=2 * count)
     return degrees, choices
+
+
+def _estimate(probe: Probe, block: Floats, complete: bool, bounds: Floats) -> Floats:
+    """The gates with `usually` values for blanks. That also fills most rows' `bounds`."""
+    count = len(probe.gates)
+    probe.estimated.fill(block, complete, estimates := np.empty((count, block.shape[1])))
+    if probe.circuit.model.lets:  # even with no cell missing, a let can be unknown
+        probe.fill(block, complete, bounds)
+        return estimates
+    bounds[:count] = bounds[count:] = estimates
+    if not complete:
+        gappy = np.flatnonzero(np.isnan(block).any(axis=0))
+        probe.fill(block.take(gappy, axis=1), False, some := np.empty((2 * count, len(gappy))))
+        bounds[:, gappy] = some
+    return estimates
 
 
 def choose(
@@ -96,7 +116,27 @@ def describe_rows(
     keys: Iterable[NDArray[Any]], describe: Callable[[list[int]], str]
 ) -> pd.Series[str]:
     """A text for each row, made once for each combination of the whole numbers in `keys`."""
-    keys = list(keys)
+    kinds, examples = _distinct(list(keys))
+    return texts([describe(key) for key in examples.T.tolist()], kinds)
+
+
+def list_for_rows(parts: Sequence[Part]) -> pd.Series[str]:
+    """For each row, the parts' texts that are not empty, with `|` between them.
+
+    Nearly every row may have a list of its own, while each part has only a few texts.
+    """
+    kinds, examples = _distinct([digits for keys, _ in parts for digits in keys])
+    own = np.split(examples, np.cumsum([len(keys) for keys, _ in parts[:-1]], dtype=int))
+
+    def marked(describe: Callable[[list[int]], str], key: list[int]) -> str:
+        return (text := describe(key)) and f"|{text}"
+
+    each = (describe_rows(k, partial(marked, d)) for k, (_, d) in zip(own, parts, strict=True))
+    return pd.Series(reduce(operator.add, each).str.removeprefix("|").array.take(kinds))
+
+
+def _distinct(keys: Sequence[NDArray[Any]]) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+    """Each row's kind, and (keys, kinds) of what rows of a kind have."""
     kinds, count = np.zeros(len(keys[0]), np.int64), 1
     for digits in keys:
         least = int(digits.min(initial=0))
@@ -115,8 +155,7 @@ def describe_rows(
     kinds, distinct = pd.factorize(kinds)
     example = np.empty(len(distinct), np.int64)
     example[kinds] = np.arange(len(kinds))
-    examples = np.column_stack([digits[example] for digits in keys])
-    return texts([describe(key) for key in examples.tolist()], kinds)
+    return kinds, np.array([digits[example] for digits in keys], np.int64)
 
 
 def texts(choices: Sequence[str], codes: NDArray[Any]) -> pd.Series[str]:

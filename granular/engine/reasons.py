@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from granular.arrays import Floats
 from granular.engine import choosing
 from granular.engine.blocks import Blocks
-from granular.engine.blockwise import Choices, describe_rows
+from granular.engine.blockwise import Choices, list_for_rows
 from granular.engine.evaluator import Chooser, Evaluator
 from granular.engine.leading_inputs import Asked, LeadingInputs
 from granular.engine.probe import Probe
@@ -76,24 +76,22 @@ class ReasonFinder:
         names = [rule.name for rule in model.rules]
         unknowns = [unknown_reason(model, name) for name in variables]
 
-        def describe(key: list[int]) -> str:
-            status, is_fallback, *rest = key
-            if status == choosing.UNDECIDED:
-                return "|".join(compress(unknowns, rest[2 * most :]))
-            reasons = [
-                names[number - 1]
-                if number <= len(names)
-                else self._inputs.text(number - len(names), size)
-                for number, size in zip(rest[:most], rest[most : 2 * most], strict=True)
-                if number
-            ]
-            if not reasons and status == choosing.OK and is_fallback and fallback:
-                return fallback
-            return "|".join(reasons)
+        def reason(key: list[int]) -> str:
+            number, size = key
+            if number > len(names):
+                return self._inputs.text(number - len(names), size)
+            return names[number - 1] if number else ""
+
+        def in_place_of_reasons(key: list[int]) -> str:
+            is_fallback, *blames = key
+            return fallback if is_fallback and fallback else "|".join(compress(unknowns, blames))
 
         width = 2 * len(self._evaluator.circuit.gates) + (self._inputs.width if model.awards else 0)
         columns.map(work, n_jobs, width)
-        return describe_rows([choices.status, *fell_through, *leading, *points, *blamed], describe)
+        leading *= choices.status != choosing.UNDECIDED
+        fell_through &= (choices.status == choosing.OK) & ~leading.any(axis=0)
+        places = [(pair, reason) for pair in zip(leading, points, strict=True)]
+        return list_for_rows([*places, ([*fell_through, *blamed], in_place_of_reasons)])
 
     def of_score(
         self, columns: Blocks, score: str, most: int, n_jobs: int | None
@@ -106,12 +104,11 @@ class ReasonFinder:
             asked: Asked = {(score, 1): np.ones(block.shape[1], np.bool_)}
             keys[:, :, start : start + block.shape[1]] = inputs(block, asked, most)
 
-        def describe(key: list[int]) -> str:
-            pairs = zip(key[:most], key[most:], strict=True)
-            return "|".join(inputs.text(number, size) for number, size in pairs if number)
+        def reason(key: list[int]) -> str:
+            return inputs.text(*key) if key[0] else ""
 
         columns.map(work, n_jobs, inputs.width)
-        return describe_rows([*keys[0], *keys[1]], describe)
+        return list_for_rows([(pair, reason) for pair in zip(*keys, strict=True)])
 
     def _leading(
         self, block: Floats, complete: bool, chooser: Chooser, chosen: NDArray[np.bool_], most: int

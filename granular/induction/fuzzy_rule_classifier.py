@@ -33,6 +33,7 @@ from granular.model.names import NameIndex, cell_text
 from granular.model.statements import Statement
 from granular.rulebase import RuleBase
 from granular.tables.headings import find_column
+from granular.threads import thread_count
 
 
 class FuzzyRuleClassifier(RuleLearner):
@@ -162,6 +163,7 @@ class FuzzyRuleClassifier(RuleLearner):
             _informative(self.informative_blanks, training),
             tuple(granules),
             tuple(absent),
+            thread_count(self.n_jobs),
         )
 
     def _options_naming_classes(self) -> list[str]:

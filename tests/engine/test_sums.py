@@ -309,3 +309,18 @@ def test_a_low_score_is_explained_by_the_points_that_it_lost():
         if s < 590 then decline\nif s >= 590 then approve"""
     assert reasons(text, late=1, income=60) == ["late -80"]
     assert reasons(text, late=0, income=60) == ["income +20"]
+
+
+@pytest.mark.parametrize("size", [3, 50, 51, 130])
+def test_any_set_of_categories_picks_out_its_own(size, either_kernel):
+    names, rng = [f"k{n}" for n in range(size)], np.random.default_rng(size)
+    table = pd.DataFrame({"ward": [*names, None]})
+    sets = [names[::2], [names[0], names[-1]], [names[0], *names[2:]]]
+    sets += (sorted(set(rng.choice(names, 9))) for _ in range(10))
+    for chosen in sets:
+        text = (
+            f"input ward: {', '.join(names)}\noutput y: a\nif ward in ({', '.join(chosen)}) then a"
+        )
+        lower, upper = granular.parse(text).bounds(table)
+        assert lower.a.tolist() == [*(name in chosen for name in names), 0]
+        assert upper.a.tolist() == [*lower.a[:-1], 1]

@@ -76,21 +76,23 @@ def diff(
         row = InputSpace(models[1:]).typical | InputSpace(models[:1]).typical | inputs[0][1]
         example = Example(row, tuple(inputs[0][1]), _answer(old, row), _answer(new, row))
         result = replace(result, example=example)
-    if data is not None and paired_outputs(*models):
-        from granular.audit.diff.blame import changed_rows  # pandas is slow to import
-        from granular.audit.diff.changed_outcomes import with_outcomes
-        from granular.engine.input_columns import as_frame
+    has_outputs = bool(paired_outputs(*models))
+    if data is None or not (has_outputs or old.model.scores.keys() & new.model.scores.keys()):
+        return result
+    from granular.audit.diff.blame import changed_rows, score_shifts  # pandas is slow to import
+    from granular.audit.diff.blends import Side
+    from granular.audit.diff.changed_outcomes import with_outcomes
+    from granular.engine.input_columns import as_frame
 
-        rows, groups, real = changed_rows(old, new, pairs, data, leniency)
-        result = replace(result, rows=rows, groups=groups, example=real or result.example)
-        result = with_outcomes(result, new.model, as_frame(old.model, data), y)
+    frame = as_frame(old.model, data)
+    sides = [Side(rules, frame, leniency) for rules in (old, new)]
+    result = replace(result, rows=len(frame), shifts=score_shifts(*sides))
+    if has_outputs:
+        groups, real = changed_rows(sides, pairs, frame, leniency)
+        result = replace(result, groups=groups, example=real or result.example)
+        result = with_outcomes(result, new.model, frame, y)
         if real is not None and result.choices_differ is None:
             result = replace(result, choices_differ=True, doubt=None)
-    if data is not None and old.model.scores.keys() & new.model.scores.keys():
-        from granular.audit.diff.blame import score_shifts
-
-        rows, shifts = score_shifts(old, new, data, leniency)
-        result = replace(result, rows=rows, shifts=shifts)
     return result
 
 

@@ -13,7 +13,6 @@ from granular.audit.diff.blends import Blends, Side
 from granular.audit.diff.diff_result import Edit, Example, Group, ScoreShift
 from granular.audit.diff.edits import RulePair, decision_name, rule_edit
 from granular.audit.diff.interfaces import paired_outputs
-from granular.engine.input_columns import as_frame
 from granular.engine.plan import DECIMALS
 from granular.engine.row_reader import Leniency
 from granular.model.model import Model
@@ -25,11 +24,11 @@ _DECISIVE = 15  # the score of an edit that alone takes a row there and back
 
 
 def changed_rows(
-    old: RuleBase, new: RuleBase, pairs: Sequence[RulePair], data: Any, leniency: Leniency
-) -> tuple[int, tuple[Group, ...], Example | None]:
-    """How many rows there are, the groups of those that change, the largest first, and one row."""
-    frame, models = as_frame(old.model, data), (old.model, new.model)
-    whole = [Side(rules, frame, leniency) for rules in (old, new)]
+    whole: Sequence[Side], pairs: Sequence[RulePair], frame: pd.DataFrame, leniency: Leniency
+) -> tuple[tuple[Group, ...], Example | None]:
+    """The groups of rows that change, the largest first, and one row."""
+    old, new = (side.rules for side in whole)
+    models = old.model, new.model
     start = _with_operators(old, new.model)
     step = max(1, _MOST_VALUES // max(1, len(pairs)))
     edits = [*(rule_edit(*models, pair) for pair in pairs), Edit("granules", "", "")]
@@ -55,19 +54,16 @@ def changed_rows(
             rows.setdefault((causes[edit], outputs[1], move[0], move[1]), []).append(label)
     groups = (Group(*key, tuple(labels)) for key, labels in rows.items())
     example = _example(old, new, frame.iloc[[int(plainness.argmax())]], leniency) if rows else None
-    return len(frame), tuple(sorted(groups, key=lambda group: -len(group.rows))), example
+    return tuple(sorted(groups, key=lambda group: -len(group.rows))), example
 
 
-def score_shifts(
-    old: RuleBase, new: RuleBase, data: Any, leniency: Leniency
-) -> tuple[int, tuple[ScoreShift, ...]]:
-    """How many rows there are, and how each score that both declare changes, if it does."""
-    frame = as_frame(old.model, data)
-    names = [name for name in old.model.scores if name in new.model.scores]
-    before, after = (Side(rules, frame, leniency).scores for rules in (old, new))
+def score_shifts(old: Side, new: Side) -> tuple[ScoreShift, ...]:
+    """How each score that both declare changes, if it does."""
+    before, after = old.scores, new.scores
+    names = [name for name in before if name in after]
     moves = {name: (after[name] - before[name]).round(DECIMALS) for name in names}
     moved = {name: move[move != 0] for name, move in moves.items() if move.any()}
-    return len(frame), tuple(
+    return tuple(
         ScoreShift(name, len(move), float(move.min()), float(move.max()))
         for name, move in moved.items()
     )

@@ -49,7 +49,7 @@ class Side:
     """What one rule base makes of some rows."""
 
     def __init__(self, rules: RuleBase, frame: pd.DataFrame, leniency: Leniency) -> None:
-        self.model, self.circuit = rules.model, rules.evaluator.circuit
+        self.rules, self.model, self.circuit = rules, rules.model, rules.evaluator.circuit
         self._maxima = maximum_targets(self.circuit)
         scores = set(self.circuit.scores)
         variables = self.circuit.variables.items() if scores else ()

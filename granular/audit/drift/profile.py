@@ -135,10 +135,8 @@ class Profiler:
             profile.rows += len(frame)
             for position, values in enumerate([*inputs, *results]):
                 known = values[~np.isnan(values)]
-                edges, own = self._edges[position], bins[position]
-                own[:-2] += np.bincount(
-                    edges.searchsorted(known, "right"), minlength=len(edges) + 1
-                )
+                own = bins[position]
+                own[:-2] += _histogram(known, self._edges[position])
                 own[-2] += len(values) - len(known)
                 profile.sums[position] += known.sum()
             self._count_invalid(profile, frame, inputs)
@@ -183,3 +181,8 @@ def _invalid(declared: Input, cells: pd.Series[Any], unknown: Mask) -> Iterator[
     for cell, rows in zip(distinct, sizes.tolist(), strict=True):
         if rows and not reader.allows(cell):
             yield cell_text(cell)[:40], rows
+
+
+def _histogram(values: Floats, edges: Floats) -> NDArray[np.intp]:
+    """A value at an edge is in the bin above it. Sorting is quicker than a search for each."""
+    return np.diff(np.sort(values).searchsorted(edges), prepend=0, append=len(values))

@@ -112,6 +112,8 @@ def _categories(positions: Sequence[int], unknown: float) -> tuple[int, Sequence
     if len(positions) == last - first + 1:
         return kernel.INTERVAL, (unknown, first, last)
     chosen = set(positions)
+    if last < kernel.MOST_FEW:
+        return kernel.FEW_CATEGORIES, (unknown, sum(1 << position for position in chosen))
     return kernel.CATEGORY, [unknown, last, *(position in chosen for position in range(last + 1))]
 
 

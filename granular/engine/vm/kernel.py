@@ -45,16 +45,17 @@ from granular.engine.vm.primitives import (
 HEADER = 4
 END, RAISE, MARK, LOAD, STORE, FILL, TWO_TRAPEZOIDS = range(7)
 # These read a value. Their first parameter is the degree that an unknown value gets.
-EVEN_TRAPEZOID, TRAPEZOID, INTERVAL, MISSING, GAUSSIAN, TWO_GAUSSIAN, WHOLE_BELL = range(7, 14)
-SIGMOID, SIGMOID_DIFFERENCE, SIGMOID_PRODUCT = range(14, 17)
-CATEGORY, POINTS, BELL, PI_CURVE = range(17, 21)  # a row at a time
-NOT, MAX, VERY, SOMEWHAT, PRODUCT, LUKASIEWICZ, PROBABILISTIC_SUM, BOUNDED_SUM = range(21, 29)
-ADD, SUBTRACT, MULTIPLY, DIVIDE, LEAST, GREATEST, ROUND = range(29, 36)
-SUM, SELECT, DECAY = range(36, 39)
-POWER, LN, EXP, SQRT, MISSING_CODE = range(39, 44)  # a row at a time
+EVEN_TRAPEZOID, TRAPEZOID, INTERVAL, FEW_CATEGORIES, MISSING = range(7, 12)
+GAUSSIAN, TWO_GAUSSIAN, WHOLE_BELL, SIGMOID, SIGMOID_DIFFERENCE, SIGMOID_PRODUCT = range(12, 18)
+CATEGORY, POINTS, BELL, PI_CURVE = range(18, 22)  # a row at a time
+NOT, MAX, VERY, SOMEWHAT, PRODUCT, LUKASIEWICZ, PROBABILISTIC_SUM, BOUNDED_SUM = range(22, 30)
+ADD, SUBTRACT, MULTIPLY, DIVIDE, LEAST, GREATEST, ROUND = range(30, 37)
+SUM, SELECT, DECAY = range(37, 40)
+POWER, LN, EXP, SQRT, MISSING_CODE = range(40, 45)  # a row at a time
 
 NONE_UNKNOWN = -1.0  # in place of that degree, in a program for complete rows
 SCRATCH = 2  # the first slots belong to the kernel
+MOST_FEW = 50  # categories whose bits a float holds, with some to spare for rounding
 MOST_RULES = 1024  # in one RAISE
 # The queue's three parts: rules that fire on few rows, each rule's rows, rules that fire on many.
 _ROWS, _DENSE, QUEUE = MOST_RULES, 2 * MOST_RULES, 3 * MOST_RULES
@@ -350,6 +351,10 @@ def _fuzzify(
     if shape == INTERVAL:
         for i in steps:
             out[i] = where(a <= x[i], where(x[i] <= b, 1.0, 0.0), 0.0)
+    elif shape == FEW_CATEGORIES:  # bit x of the whole number a, moved to just behind the point
+        for i in steps:
+            moved = (a + 0.5) * power_of_two(-1.0 - least(x[i], float(MOST_FEW)))
+            out[i] = where(moved < (moved + _ROUNDER) - _ROUNDER, 1.0, 0.0)
     elif shape == MISSING:
         _fill(out, 0.0, count)
     elif shape == GAUSSIAN:

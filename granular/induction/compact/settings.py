@@ -35,6 +35,7 @@ class Settings:
     informative_blanks: frozenset[str] = frozenset()
     granules: tuple[Granule, ...] = ()  # beside those of `start` and `vocabulary`
     absent: tuple[str, ...] = ()  # classes that they list and no row has
+    threads: int = 1  # which change nothing that is learned
 
     def least_rows(self, rows: float) -> float:
         """How many of so many rows a rule must cover."""

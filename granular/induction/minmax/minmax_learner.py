@@ -44,6 +44,7 @@ from granular.model.model import Model
 from granular.model.names import NameIndex
 from granular.model.statements import Calibrate, Input, Output, Rule, Statement, Trend
 
+_WORTH_THREADS = 50_000  # cells; with fewer, a search is mostly Python
 _GAPPY = 0.02  # the share of blanks from which a band around their stand-in could single them out
 
 
@@ -76,6 +77,7 @@ def learn(training: TrainingSet, settings: Settings, progress: Progress) -> list
         budget,
         np.array([_barred(trends, target, columns, model) for target in training.targets]),
         supports(sample, columns, least),
+        settings.threads if sample.values.size >= _WORTH_THREADS else 1,
     )
 
     universal = [target for target, own in training.truth.items() if own.all()]

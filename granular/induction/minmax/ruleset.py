@@ -29,6 +29,7 @@ class RuleSet:
     budget: Budget
     barred: NDArray[np.int64]  # (classes, columns), as in `Candidates`
     supports: Sequence[Support]  # for each class
+    threads: int = 1
 
     def __post_init__(self) -> None:
         self.weights = self.objective.weights
