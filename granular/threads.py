@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import suppress
+from contextlib import ContextDecorator, ExitStack, suppress
+from functools import cache
 from itertools import islice
 from numbers import Integral
-from threading import Thread
+from threading import Lock, Thread
+from typing import Any
 
 from granular.errors import GranularError
 
@@ -95,3 +97,36 @@ def helper_count(n_jobs: int | None) -> int:
     """The threads for `streamed`: none where only one may run."""
     threads = thread_count(n_jobs)
     return threads if threads > 1 else 0
+
+
+class _OneBlasThread(ContextDecorator):
+    """Keeps BLAS to one thread, until the last of the threads that asked has finished.
+
+    Its threads spin between a learner's small products, and its sums depend on how many there are.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._undo = Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._undo.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+            self._users += 1
+
+    def __exit__(self, *_error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._undo.close()
+
+
+@cache  # finding the libraries takes milliseconds
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401  (it has a BLAS of its own, which must be there to be found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+one_blas_thread = _OneBlasThread()

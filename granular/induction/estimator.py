@@ -24,7 +24,7 @@ from granular.metrics.coverage import coverage, is_constant, judged_by, rows_wit
 from granular.model.model import Model
 from granular.model.statements import Rule, Statement
 from granular.rulebase import RuleBase
-from granular.threads import thread_count
+from granular.threads import one_blas_thread, thread_count
 
 if TYPE_CHECKING:
     from granular.induction.hierarchical.granules import Granules
@@ -66,6 +66,7 @@ class RuleLearner(RulePredictor):
         """Learn `rulebase_`. `y` is a label for each row, or a 0/1 column for each label."""
         return self._fit(X, y, sample_weight, progress or ignore_progress)
 
+    @one_blas_thread
     def _fit(
         self, X: Any, y: Any, sample_weight: Any, progress: Progress, emphasis: Floats | float = 1.0
     ) -> Self:

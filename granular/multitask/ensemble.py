@@ -25,11 +25,11 @@ from granular.multitask.posterior import (
     WalkedLabels,
     maximise,
     on_support,
-    one_blas_thread,
 )
 from granular.multitask.presets import Alone, Preset
 from granular.multitask.prior import Independent, SoftDirichlet
 from granular.multitask.stacking import HeldOutLabels, MemberKind, stack
+from granular.threads import one_blas_thread
 
 FOLDS = 5  # the usual number; each refits every classifier
 ENOUGH_HELD_OUT = 5_000  # more labels than this would not change the weights
@@ -54,7 +54,7 @@ class Ensemble:
     held_out: HeldOutLabels | None  # if the weights needed it
 
 
-@one_blas_thread()
+@one_blas_thread
 def fit_ensemble(
     preset: Preset,
     features: Features,
@@ -83,7 +83,7 @@ def fit_ensemble(
     return Ensemble(members, forest, weights[MemberKind.FOREST], held)
 
 
-@one_blas_thread()
+@one_blas_thread
 def held_out(
     preset: Preset,
     features: Features,

@@ -6,15 +6,12 @@ logistic regression, and otherwise one for each class.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
-from threadpoolctl import ThreadpoolController
 
 from granular.arrays import Floats, Indices, Mask, Sparse
 from granular.multitask.points import task_spans
@@ -95,16 +92,6 @@ def log_likelihood(theta: Floats, features: Floats, labels: WalkedLabels) -> tup
     residuals = (credit - probabilities * credit.sum(axis=0))[-theta.shape[1] :]
     gradient = np.array([residuals[:, span] @ features[span] for span in labels.support_spans])
     return float(np.log(chances).sum()), gradient
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """For runs of `maximise`, whose small matrices are many times slower on threads."""
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        yield
-
-
-_thread_pools = cache(ThreadpoolController)  # finding the libraries takes milliseconds
 
 
 def maximise(

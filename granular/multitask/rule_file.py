@@ -16,9 +16,9 @@ from granular.model.names import NameIndex, count
 from granular.model.statements import CategoricalInput, Input, Output, Statement
 from granular.multitask.distillation import Candidate, Lesson, fit_points, proposed_rules
 from granular.multitask.fitted import Fitted
-from granular.multitask.posterior import one_blas_thread
 from granular.multitask.rule_lines import RuleFile, constant_rule, finished, section_rules, titled
 from granular.multitask.task_communities import halves
+from granular.threads import one_blas_thread
 
 CLOSE_ENOUGH = 0.04  # the mean gap in probability, far inside what few labels leave uncertain
 WORTH_JOINING = 0.8  # of that gap; a smaller gain comes from joining unrelated inputs
@@ -64,7 +64,7 @@ def one_task_file(lesson: Lesson, heading: str, keep_inputs: bool) -> RuleFile:
     return _plainest(partial(_one_task_file, lesson, heading, keep_inputs), len(lesson.inputs))
 
 
-@one_blas_thread()
+@one_blas_thread
 def _plainest(write: Callable[[int], RuleFile], inputs: int) -> RuleFile:
     """`write` takes the most inputs in a rule. A reader takes `and` for an interaction."""
     plain = write(1)

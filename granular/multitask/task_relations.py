@@ -9,9 +9,10 @@ import numpy as np
 
 from granular.arrays import Floats, Indices
 from granular.multitask.base_rates import task_intercepts
-from granular.multitask.posterior import ROUGH, maximise, on_support, one_blas_thread
+from granular.multitask.posterior import ROUGH, maximise, on_support
 from granular.multitask.prior import Independent
 from granular.multitask.task_communities import stable_communities
+from granular.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from granular.multitask.fitted import Fitted
@@ -43,7 +44,7 @@ def _profiles(fitted: Fitted) -> Floats:
     return np.asarray(logs.reshape(len(tasks), -1))
 
 
-@one_blas_thread()
+@one_blas_thread
 def own_weights(fitted: Fitted, resamples: int) -> tuple[Floats, Floats]:
     """Each task's slopes from its own labels, and samples of their error.
 

@@ -136,7 +136,8 @@ def test_a_rare_category_that_decides_the_class_is_found():
     )
 
 
-def test_the_same_rules_whatever_the_threads_or_the_order_of_rows(loans):
+def test_the_same_rules_whatever_the_threads_or_the_order_of_rows(loans, monkeypatch):
+    monkeypatch.setattr(minmax_learner, "_WORTH_THREADS", 0)
     X, y = (part[:300] for part in loans)
     first = FuzzyRuleClassifier(combine="max", n_jobs=1).fit(X, y)
     second = FuzzyRuleClassifier(combine="max", n_jobs=2).fit(X[::-1], y[::-1])
