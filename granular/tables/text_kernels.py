@@ -125,8 +125,9 @@ def holds_stem(content: Buffer, three: Sequence[bytes]) -> bool:
 def _with_empty_nulls(column: pa.Array) -> pa.Array:
     """Arrow lets a null stand over any bytes, and the passes look only at those."""
     if column.null_count:
-        offsets, nulls = text_offsets(column), column.is_null().to_numpy(zero_copy_only=False)
-        if (nulls & (offsets[1:] != offsets[:-1])).any():
+        offsets, end = text_offsets(column), column.offset + len(column)
+        valid = np.unpackbits(_readable(column.buffers()[0]), count=end, bitorder="little")
+        if ((offsets[1:] != offsets[:-1]) > valid[column.offset :].view(bool)).any():
             return column.fill_null("")
     return column
 

@@ -39,7 +39,8 @@ def read_decimals(text: Bytes, offsets: Integers, words: Words, values: Floats) 
         if is_inside:
             for row in range(len(some)):
                 words[row] = eight_bytes(source + bounds[row])
-            met |= _short_numbers(words, bounds, some)
+            found = DECLINED if met & HAS_POINT else _short_counts(words, bounds, some)
+            met |= _short_numbers(words, bounds, some) if found == DECLINED else found
         for row in range(len(some) if met & _HAS_OTHERS or not is_inside else 0):
             if not is_inside or some[row] != some[row]:
                 some[row], found = _any_number(text, bounds[row], bounds[row + 1])
@@ -48,6 +49,19 @@ def read_decimals(text: Bytes, offsets: Integers, words: Words, values: Floats) 
             break
         met &= ~_HAS_OTHERS
     return met
+
+
+def _short_counts(words: Words, offsets: Integers, values: Floats) -> int:
+    """`_short_numbers` in a third of the steps, if no cell has a sign, a point or a leading 0."""
+    ends, others, has_blank = offsets[1:], NO_BITS, False
+    for row in range(len(values)):
+        word, length = words[row] ^ _EACH_BYTE * uint64(_ZERO), ends[row] - offsets[row]
+        digits = word << (uint64(-8 * length) & TOP) if length else NO_BITS
+        others |= ((digits + _EACH_BYTE * uint64(0x76)) | digits) & _EACH_BYTE << uint64(7)
+        others |= uint64(length > (8 if word & uint64(0xFF) else 1))
+        has_blank |= length == 0
+        values[row] = _eight_digits(digits) if length else np.nan
+    return DECLINED if others else HAS_BLANK * has_blank
 
 
 def _short_numbers(words: Words, offsets: Integers, values: Floats) -> int:
@@ -68,7 +82,7 @@ def _short_numbers(words: Words, offsets: Integers, values: Floats) -> int:
         value = _eight_digits(digits) / max(1.0, _eight_digits(point))
         values[row] = (-value if is_signed else value) if is_number else np.nan
         found = (HAS_POINT if point else 0) | (HAS_LEADING_ZERO if is_padded else 0)
-        met |= found if is_number else _HAS_OTHERS
+        met |= found if is_number else _HAS_OTHERS if length else HAS_BLANK
     return met
 
 
