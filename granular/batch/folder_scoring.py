@@ -137,7 +137,7 @@ def _classify_part(
         if stop is not None and stop.is_set():
             raise CancelledError
         results = scorer(frame := frame.assign(**part.keys))
-        if scorer.guess or scorer.invalid != "error":
+        if scorer.is_lenient:
             invalid.add(frame)
         return results.set_axis(names_beside(taken, list(results.columns)), axis="columns")
 

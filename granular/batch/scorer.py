@@ -36,6 +36,11 @@ class Scorer:
             require_probabilities(self.rules.model)
         self.counts = {name: Counter() for name in self.rules.model.outputs}
 
+    @property
+    def is_lenient(self) -> bool:
+        """Whether an invalid cell may pass without an error."""
+        return self.guess or self.invalid == "missing"
+
     def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
         results = self.rules.classify(
             frame, guess=self.guess, invalid=self.invalid, reasons=self.reasons, n_jobs=self.n_jobs

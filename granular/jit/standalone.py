@@ -120,20 +120,27 @@ class Standalone:
             return None
         _libraries.append(made)
         content = made.symbol.encode() + b"\n" + made.object_code
-        with suppress(OSError, FileError):  # each process then compiles anew
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as file:
+        if can_save():
+            with suppress(FileError), replacing(path) as file:
                 file.write(zlib.crc32(content).to_bytes(4) + content)
         return _ENTRY(made.address)
 
 
 def cache_folder() -> Path:
-    """NUMBA_CACHE_DIR or the user's cache folder, as for the other kernels."""
+    """In NUMBA_CACHE_DIR, or else in numba's part of the user's cache folder."""
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         return Path(chosen, "granular")
     from platformdirs import user_cache_path
 
     return user_cache_path("numba", appauthor=False) / "granular"
+
+
+def can_save() -> bool:
+    """If not, as in a read-only container, each process has to compile for itself."""
+    with suppress(OSError):
+        (folder := cache_folder()).mkdir(parents=True, exist_ok=True)
+        return os.access(folder, os.W_OK)
+    return False
 
 
 def _flatten(value: Any, words: list[int]) -> Kind:

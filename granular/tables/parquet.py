@@ -23,6 +23,7 @@ from granular.tables.originals import Originals
 _LASTING_METADATA = (b"PANDAS_ATTRS", b"geo")
 _CHUNKS_A_BATCH = 4  # a batch becomes a row group of the output, and small ones compress badly
 _LONG_GROUP = 2**14  # rows
+_SMALL_DICTIONARY = 2**12  # bytes
 _ROWS_A_WORD = 8  # of a dictionary that is quicker to read than the cells
 
 pa.array(pd.period_range("2000", periods=1).array)  # pandas then registers its own types with Arrow
@@ -117,15 +118,25 @@ def _repetitive_text(file: parquet.ParquetFile) -> list[int]:
     """
     if not _has_long_groups(file):
         return []
-    group, kinds = file.metadata.row_group(0), (pa.string(), pa.large_string())
-    texts = {field.name for field in file.schema_arrow if field.type in kinds}
+    groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
+    texts = {f.name for f in file.schema_arrow if f.type in (pa.string(), pa.large_string())}
     return [
         position
         for position, column in enumerate(file.schema)
         if column.path == column.name
         and column.name in texts
-        and group.column(position).total_uncompressed_size <= 2 * group.num_rows
+        and all(_has_few_words(group.column(position)) for group in groups)
     ]
+
+
+def _has_few_words(part: parquet.ColumnChunkMetaData) -> bool:
+    """Each batch carries its group's whole dictionary, and would write it out again."""
+    if any(name.startswith("DELTA") for name in part.encodings):  # Arrow reads these only as text
+        return False
+    words = size = part.total_uncompressed_size
+    if part.has_dictionary_page:
+        words = part.data_page_offset - part.dictionary_page_offset
+    return bool(words <= _SMALL_DICTIONARY and size <= 2 * max(part.num_values, _LONG_GROUP))
 
 
 def _batches(file: parquet.ParquetFile, most: int) -> Iterator[pa.RecordBatch]:

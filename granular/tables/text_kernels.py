@@ -44,7 +44,7 @@ def are_saved() -> bool:
 def split(
     content: bytes, separator: str, width: int, wanted: list[int]
 ) -> tuple[pa.Array, dict[int, pa.Array]] | None:
-    """The lines, and the wanted columns. None for irregular text, an empty line or a lone CR."""
+    """The lines, and the wanted columns. None for irregular text, a short row or a lone CR."""
     if not 0 < len(content) < 2**31 - 128 or content.endswith(b"\r"):
         return None
     text, sizes = _readable(content), np.zeros(width + 1, np.int64)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from functools import cache
 
 from granular.jit.compiler import compiler
+from granular.jit.standalone import can_save
 from granular.tables import text_kernels
 
-# Loading saved machine code takes as long as Arrow loses on the first number of bytes. Compiling
-# takes seconds, though only once, and the second number spares a first `learn` on an ordinary file.
-_WORTH_LOADING, _WORTH_COMPILING = 2**22, 2**24
+# Bytes. Loading saved machine code takes as long as Arrow loses on the first number, and compiling
+# as long as it loses on the last. If the code can be saved for the next time, the second is enough.
+_WORTH_LOADING, _WORTH_SAVING, _WORTH_COMPILING = 2**22, 2**24, 2**30
 
 
 class Volume:
@@ -17,11 +18,14 @@ class Volume:
 
     @property
     def repays_compiling(self) -> bool:
-        is_worth_it = self.opened >= _WORTH_COMPILING or (
-            self.opened >= _WORTH_LOADING and _saved()
-        )
-        return is_worth_it and compiler.works
+        return self.opened >= _WORTH_LOADING and self.opened >= _least() and compiler.works
 
 
-_saved = cache(text_kernels.are_saved)
+@cache
+def _least() -> int:
+    if text_kernels.are_saved():
+        return _WORTH_LOADING
+    return _WORTH_SAVING if can_save() else _WORTH_COMPILING
+
+
 volume = Volume()

@@ -69,3 +69,17 @@ def test_an_unaligned_array_is_refused():
     odd = np.frombuffer(bytearray(17), np.float64, offset=1)
     with pytest.raises(TypeError, match="aligned"):
         machine_code.widen(np.float32([1, 2]), SCALES, odd)
+
+
+def test_nothing_is_compiled_ahead_or_for_a_modest_file_if_it_cannot_be_saved(tmp_path):
+    script = """
+import subprocess
+from granular.engine.vm.jit_policy import compiling_ahead
+from granular.tables.text_volume import volume
+volume.opened, subprocess.Popen = 2**25, None
+with compiling_ahead():
+    assert not volume.repays_compiling
+"""
+    (tmp_path / "file").write_text("")
+    nowhere = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "file")}
+    subprocess.run([sys.executable, "-c", script], env=nowhere, check=True)

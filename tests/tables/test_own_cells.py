@@ -295,3 +295,19 @@ def test_text_that_parquet_stores_as_codes_comes_back_as_text(predict):
     statuses = {"east": "no-match", " west": "ok", "NA": "undecided", None: "undecided"}
     assert found["status"].to_pylist() == [statuses[ward] for ward in wards]
     assert found.to_pylist()[-50:] == json_lines("out.jsonl")[-50:]
+
+
+@pytest.mark.parametrize("encoding", ["DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY", "PLAIN"])
+def test_long_parquet_text_in_any_encoding_is_read(tmp_path, encoding):
+    notes = [None] * 39_999 + ["seen"]
+    options = {"use_dictionary": False, "column_encoding": {"note": encoding}}
+    parquet.write_table(pa.table({"note": notes}), tmp_path / "t.parquet", 20_000, **options)
+    assert granular.read_table(tmp_path / "t.parquet").note.dropna().tolist() == ["seen"]
+
+
+def test_a_large_dictionary_is_not_written_again_for_each_part(predict, monkeypatch):
+    monkeypatch.setattr("granular.tables.cells.CHUNK_CELLS", 2_000)
+    names = [f"customer {hash((n // 40, 1))}" for n in range(80_000)]
+    parquet.write_table(pa.table({"x": [1] * len(names), "name": names}), "in.parquet")
+    predict("in.parquet", "out.parquet")
+    assert Path("out.parquet").stat().st_size < 5 * Path("in.parquet").stat().st_size

@@ -112,7 +112,7 @@ def command(
                 output,
                 report=report,
                 watch=cells.add,
-                watch_all=guess or invalid == "missing",
+                watch_all=scorer.is_lenient,
                 n_jobs=None,
                 **types,
                 **reading,

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 # Starting numba takes about as long as interpreting this many steps, and compiling far longer.
 _ALLOWANCE = 3_000_000
-# Saved machine code loads this much sooner. Interpreting for as long as that takes never costs
-# more than twice the better choice.
-_ONCE_SAVED = 20
+# Loading saved machine code takes as long as this many. Interpreting them first never costs more
+# than twice the better choice.
+_ONCE_SAVED = 150_000
 
 
 class Pace:
@@ -28,14 +28,15 @@ class Pace:
 
     def interprets(self, steps: int) -> bool:
         """Whether work of this size should still run uncompiled. Once not, never again."""
-        if self.allowance > 0:
-            quick_to_load = "numpy" in sys.modules and _is_saved()
-            self.allowance -= steps * (_ONCE_SAVED if quick_to_load else 1)
+        self.foresee(steps)
+        self.allowance -= steps
         return not self.has_compiled
 
     def foresee(self, steps: int) -> None:
         """Interpret none of a job that would use up the allowance before it is done."""
-        if steps >= self.allowance:
+        left = self.allowance - steps
+        could_load = left <= _ALLOWANCE - _ONCE_SAVED and "numpy" in sys.modules
+        if left <= 0 or (could_load and _is_saved()):
             self.allowance = 0
 
     @property
@@ -51,8 +52,10 @@ def compiling_ahead() -> Iterator[None]:
     meanwhile and leaves it in the cache. If that fails, the engine is compiled here as usual.
     """
     from granular.engine.vm import machine_code
+    from granular.jit.standalone import can_save
 
-    if not compiler.works or machine_code.run.is_saved() or thread_count(None) == 1:
+    is_due = compiler.works and not machine_code.run.is_saved() and can_save()
+    if not is_due or thread_count(None) == 1:
         yield
         return
     import subprocess  # a query should not wait for it
