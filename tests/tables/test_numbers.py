@@ -105,3 +105,13 @@ def test_markers_among_numbers_are_missing(save):
     column = read_table(save("x,y\n1,a\n?,a\nNA,a\nN/A,a\nNaN,a\n,a\n n/a ,a\n2.5,b\n"))["x"]
     assert column.dtype == float
     assert [value for value in column if not math.isnan(value)] == [1, 2.5]
+
+
+@pytest.mark.parametrize("tail", [[], [str(n) for n in range(5000)]])
+def test_a_long_repetitive_column_is_parsed_as_its_cells_are(tail):
+    cells = pa.array(["1,200.5", "55+", None, "NA", " 7 ", "25-39"] * 900 + tail, pa.large_string())
+    values, words = parse(cells, ".")
+    parts = [parse(cells[start : start + 1000], ".") for start in range(0, len(cells), 1000)]
+    np.testing.assert_array_equal(values, np.concatenate([own for own, _ in parts]))
+    assert words.tolist() == [word for _, own in parts for word in own]
+    assert values[0] == 1200.5 and words[5]
