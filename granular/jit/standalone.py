@@ -117,6 +117,7 @@ class Standalone:
 
         named = vars(import_module(self._intrinsics.module)) if self._intrinsics else {}
         if (made := compile_entry(self._function, kinds, named, self._kept_apart)) is None:
+            compiler.works = False
             return None
         _libraries.append(made)
         content = made.symbol.encode() + b"\n" + made.object_code

@@ -106,10 +106,10 @@ def main():
     )
     table = granular.read_table(paths[0])
     X, y = table.iloc[:, :-1], table.iloc[:, -1]
-    medium = workloads.medium()
+    medium, compact = workloads.medium(), granular.FuzzyRuleClassifier(combine="max").fit(X, y)
     cases = {
         "Prism on segment": (granular.PrismClassifier().fit(X, y).rulebase_, X),
-        "compact on segment": (granular.FuzzyRuleClassifier().fit(X, y).rulebase_, X),
+        "compact on segment": (compact.rulebase_, X),
         "generated trapezoids": (granular.parse(medium.text()), medium.rows(100)),
     }
     for name, (rules, rows) in cases.items():

@@ -9,7 +9,6 @@ from granular.tables.passes.byte_primitives import (
     NO_BITS,
     ONE,
     RUN,
-    TOP,
     Bytes,
     Integers,
     address_of,
@@ -32,18 +31,12 @@ def encode(text: Bytes, offsets: Integers, table: Bytes, firsts: Integers, codes
     source, count = address_of(text), 0
     for row in range(len(codes)):
         start, length = offsets[row], offsets[row + 1] - offsets[row]
-        kept = uint64(8 * min(length, 8))
-        both = eight_bytes(source + start) * _GOLDEN + eight_bytes(
-            source + start + max(0, length - 8)
-        )
-        both = both << ((uint64(64) - kept) & TOP) if length else NO_BITS
-        place = ((both ^ both >> uint64(32)) + uint64(length)) * _GOLDEN >> uint64(64 - HASH_BITS)
+        place = _hashed(source + start, length)
         while table[place]:
             first = firsts[uint64(table[place] - 1)]
             known = offsets[uint64(first)]
-            if offsets[uint64(first + 1)] - known == length and _same(
-                source + start, source + known, length
-            ):
+            is_as_long = offsets[uint64(first + 1)] - known == length
+            if is_as_long and _same(source + start, source + known, length):
                 break
             place += ONE
         if not table[place]:
@@ -53,6 +46,13 @@ def encode(text: Bytes, offsets: Integers, table: Bytes, firsts: Integers, codes
             table[place] = count
         codes[row] = table[place] - 1
     return count
+
+
+def _hashed(address: int, length: int) -> uint64:
+    """By its length and its first and last eight bytes."""
+    ends = eight_bytes(address) * _GOLDEN + eight_bytes(address + max(0, length - 8))
+    ends = ends << uint64(64 - 8 * min(length, 8)) if length else NO_BITS  # drops what follows it
+    return ((ends ^ ends >> uint64(32)) + uint64(length)) * _GOLDEN >> uint64(64 - HASH_BITS)
 
 
 def _same(one: int, other: int, length: int) -> bool:

@@ -82,7 +82,7 @@ def _running_parity(bits: uint64) -> uint64:
 
 
 def _note_ones(bits: uint64, base: int, places: NDArray[np.int32], count: int) -> int:
-    """Four at a time, wanted or not, since a branch for each would often be mispredicted."""
+    """Twelve at a time, wanted or not, since a branch for each would often be mispredicted."""
     total = count + count_ones(bits)
     while True:
         bits = _note_four(_note_four(bits, base, places, count), base, places, count + 4)
@@ -108,7 +108,7 @@ def gather(
     """Copy each column's cells end to end, without their quotes.
 
     A row of `columns` is a position, the addresses for its offsets and its text, and a count of its
-    empty cells. The text has room for `RUN` bytes more.
+    empty cells. At the second address there is room for `RUN` bytes more.
     """
     rows, source = (len(ends) - 1) // width, address_of(text)
     step = max(8, _TILE * rows // len(text))
@@ -121,7 +121,7 @@ def gather(
             offsets[top] = size
             for row in range(top, stop):
                 cell = row * width + position
-                start, end = ends[uint64(cell)] + 1, ends[uint64(cell + 1)] + 0
+                start, end = ends[uint64(cell)] + 1, ends[uint64(cell + 1)]
                 if position == width - 1 and start < end:
                     end -= text[uint64(end - 1)] == _CR
                 if start < len(text) and text[uint64(start)] == _QUOTE:
