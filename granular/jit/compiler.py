@@ -12,6 +12,7 @@ class Compiler:
     """After numba's first failure, every kernel is interpreted."""
 
     works = os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0")
+    seconds = 0.0  # spent on standalone kernels, which a time limit should not count
 
     def give_up(self, error: Exception) -> None:
         worked, self.works = self.works, False

@@ -9,7 +9,9 @@ from __future__ import annotations
 import ctypes
 import os
 import threading
+import time
 import zlib
+from array import array
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
@@ -49,15 +51,14 @@ class Call:
     """Machine code with its arguments, as whole numbers and addresses."""
 
     def __init__(self, entry: Entry, words: Sequence[int]) -> None:
-        self._words = (ctypes.c_int64 * (2 + len(words)))(0, 0, *words)
-        start = ctypes.addressof(self._words)
+        self._words = array("q", (0, 0, *words))
+        start, _ = self._words.buffer_info()
         self._status = partial(entry, start, start + 8, start + 16)
 
     def __call__(self) -> int:
         if self._status():
             raise RuntimeError("a compiled kernel failed")
-        result: int = self._words[0]
-        return result
+        return self._words[0]
 
 
 class Standalone:
@@ -87,7 +88,9 @@ class Standalone:
         if kinds not in self._entries:
             with _loading:
                 if kinds not in self._entries:
+                    start = time.monotonic()
                     self._entries[kinds] = self._load(kinds)
+                    compiler.seconds += time.monotonic() - start
         return self._entries[kinds]
 
     def is_saved(self) -> bool:
@@ -151,10 +154,15 @@ def _flatten(value: Any, words: list[int]) -> Kind:
     if not isinstance(value, np.ndarray):
         words.append(int(value))
         return "int"
-    if not value.flags.aligned:
+    if not (flags := value.flags).aligned:
         raise TypeError("a kernel takes aligned arrays")
     words += (value.ctypes.data, *value.shape, *value.strides)
-    return ArrayKind(value.dtype.str, value.ndim, value.flags.c_contiguous)
+    return _array_kind(value.dtype, value.ndim, flags.c_contiguous)
+
+
+@cache
+def _array_kind(dtype: np.dtype[Any], dimensions: int, is_contiguous: bool) -> ArrayKind:
+    return ArrayKind(dtype.str, dimensions, is_contiguous)
 
 
 @cache

@@ -88,9 +88,11 @@ def find_gap(split: Callable[[str], Records], fewest: int = 2) -> str | None:
 
 def find_quote(opening: str, separator: str) -> str:
     """A single quote if that is what encloses cells, as R, Weka and databases may write them."""
+    if '"' in opening or "'" not in opening:
+        return '"'
     edge = rf"[{re.escape(separator)}\r\n]"
     opened = re.findall(rf"(?:^|{edge}) *'((?:[^'\r\n]|'')*' *(?={edge}|$))?", opening)
-    return "'" if '"' not in opening and len(opened) > 1 and all(opened[:-1]) else '"'
+    return "'" if len(opened) > 1 and all(opened[:-1]) else '"'
 
 
 def is_subheading(cells: Sequence[str]) -> bool:

@@ -3,11 +3,14 @@
 import os
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
 
+from granular.audit.proof.clock import Clock
 from granular.engine.vm import machine_code
+from granular.jit.standalone import Standalone
 from granular.tables.float32 import SCALES
 
 KERNEL = """
@@ -83,3 +86,10 @@ with compiling_ahead():
     (tmp_path / "file").write_text("")
     nowhere = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "file")}
     subprocess.run([sys.executable, "-c", script], env=nowhere, check=True)
+
+
+def test_compiling_uses_up_no_time_limit(monkeypatch):
+    monkeypatch.setattr(Standalone, "_load", lambda *_: time.sleep(0.6))
+    clock = Clock(0.5)
+    Standalone(len).entry(())
+    assert clock.left() > 0

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from ctypes import ArgumentError
 
 from granular.errors import GranularError
+from granular.jit.compiler import compiler
 
 
 class GaveUp(Exception):
@@ -19,15 +20,20 @@ class Unproven(GaveUp):
     """No row exists in exact arithmetic, which says nothing certain about floats."""
 
 
+def _now() -> float:
+    """It stands still while the engine compiles, or a first run would prove less than the next."""
+    return time.monotonic() - compiler.seconds
+
+
 class Clock:
     def __init__(self, seconds: float) -> None:
         if not seconds > 0:
             raise GranularError(f"the time limit must be above 0 seconds, not {seconds:g}")
         self.seconds = seconds
-        self._end = time.monotonic() + seconds
+        self._end = _now() + seconds
 
     def left(self) -> float:
-        return self._end - time.monotonic()
+        return self._end - _now()
 
     @contextmanager
     def sharing(self, share: float) -> Iterator[None]:
