@@ -148,7 +148,7 @@ def test_an_empty_row_of_a_single_column_is_a_missing_cell(save, small_chunks, t
         ("a,b\nkg,m\n1,2\n3,4\n", "row 2, column 'a': 'kg'.*units"),
         ("a,b\n1,2\n".encode("utf-16-le"), "no byte-order mark"),
         ('[{"a": 1}]', "not a table"),
-        (gzip.compress(CLEAN.encode())[:-9], "cannot read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot read"),
         (b"\x81\x8d\x00\xff\x90", "not text"),
     ],
 )
