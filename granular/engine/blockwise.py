@@ -65,8 +65,11 @@ def decide(
         span = slice(some.start, some.stop)
         bounds = np.empty((2 * count, len(some)))
         lower, upper, estimates = bounds[:count], bounds[count:], bounds[:count]
-        if probe.estimated is probe:
+        # Even with no cell missing, a let can be unknown.
+        if probe.estimated is probe or evaluator.model.lets:
             probe.fill_from(columns, some, bounds)
+            if probe.estimated is not probe and not np.array_equal(lower, upper):
+                probe.estimated.fill_from(columns, some, estimates := np.empty_like(lower))
         else:
             estimates = _estimate(probe, *columns.block(some.start, some.stop), bounds)
         degrees[:, span] = estimates
@@ -79,12 +82,9 @@ def decide(
 
 
 def _estimate(probe: Probe, block: Floats, complete: bool, bounds: Floats) -> Floats:
-    """The gates with `usually` values for blanks. That also fills most rows' `bounds`."""
+    """The gates with `usually` values for blanks. Without lets, these are a full row's `bounds`."""
     count = len(probe.gates)
     probe.estimated.fill(block, complete, estimates := np.empty((count, block.shape[1])))
-    if probe.circuit.model.lets:  # even with no cell missing, a let can be unknown
-        probe.fill(block, complete, bounds)
-        return estimates
     bounds[:count] = bounds[count:] = estimates
     if not complete:
         gappy = np.flatnonzero(np.isnan(block).any(axis=0))

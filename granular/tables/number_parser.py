@@ -26,6 +26,7 @@ from granular.model.number_spellings import (
 from granular.model.percentages import SAMPLE, check_scale
 from granular.model.values import is_marker
 from granular.tables import text_kernels
+from granular.tables.cell_codes import cell_codes
 from granular.tables.cells import (
     Chunk,
     Table,
@@ -42,7 +43,6 @@ from granular.tables.read_options import MARK_NAMES, option
 from granular.tables.text_volume import volume
 
 _LONG = 2**12  # cells, from which it pays to read each distinct one only once
-_NULL = pa.nulls(1, pa.large_string())
 _USUAL_MARKERS = pa.array(["?", "NA", "N/A", "n/a", "#N/A", "NULL", "null"], pa.large_string())
 # Every number with an ASCII digit fits, and few other cells do.
 _LIKE_A_NUMBER = r"[^\x00-\x7f\pL]|^[^0-9A-Za-z]*(?:{})[^0-9A-Za-z]*$".format(
@@ -81,10 +81,9 @@ def parse(column: pa.Array, mark: str) -> tuple[NDArray[np.float64], Mask]:
                 pointed = pc.if_else(pc.is_in(column, _USUAL_MARKERS), None, pointed)
             return _cast(pointed), words
     if len(column) > _LONG and len(column[:_LONG].unique()) < _LONG // 8:
-        encoded = column.dictionary_encode()
-        if len(encoded.dictionary) < _LONG:
-            values, words = parse(pa.concat_arrays([encoded.dictionary, _NULL]), mark)
-            rows = encoded.indices.fill_null(len(encoded.dictionary)).to_numpy()
+        distinct, rows = cell_codes(column)
+        if len(distinct) <= _LONG:
+            values, words = parse(pa.array(distinct, pa.large_string()), mark)
             return values[rows], words[rows]
     plain = mask(pc.match_substring_regex(column, f"^ *{PLAIN.format(mark)} *$"), null=True)
     values = np.empty(len(column))

@@ -47,9 +47,9 @@ def split(
     """The lines, and the wanted columns. None for irregular text, a short row or a lone CR."""
     if not 0 < len(content) < 2**31 - 128 or content.endswith(b"\r"):
         return None
-    text, sizes = _readable(content), np.zeros(width + 1, np.int64)
+    text, sizes = _as_bytes(content), np.zeros(width + 1, np.int64)
     tail = content[len(content) - len(content) % 64 :] + b"\n" * (not content.endswith(b"\n"))
-    arguments = text, _readable(tail.ljust(64, b"a")), ord(separator)
+    arguments = text, _as_bytes(tail.ljust(64, b"a")), ord(separator)
     for most in (len(text) // 4, len(text)):  # cells; few tables need the second
         ends = _empty(most + rows_and_cells.SPARE_ENDS, np.int32)
         if (rows := _find_cells(*arguments, ends, sizes)) != rows_and_cells.NO_ROOM:
@@ -119,24 +119,24 @@ def joined(lines: pa.Array, added: Sequence[pa.Array], separator: str) -> pa.Buf
 def holds_stem(content: Buffer, three: Sequence[bytes]) -> bool:
     """Whether the text has any of three stems, of three or four small letters, in either case."""
     first, second, third = (stem.ljust(4, b"\0") for stem in three)
-    return bool(_holds_stem(_readable(content), _readable(first + second + third)))
+    return bool(_holds_stem(_as_bytes(content), _as_bytes(first + second + third)))
 
 
 def _with_empty_nulls(column: pa.Array) -> pa.Array:
     """Arrow lets a null stand over any bytes, and the passes look only at those."""
     if column.null_count:
         offsets, end = text_offsets(column), column.offset + len(column)
-        valid = np.unpackbits(_readable(column.buffers()[0]), count=end, bitorder="little")
+        valid = np.unpackbits(_as_bytes(column.buffers()[0]), count=end, bitorder="little")
         if ((offsets[1:] != offsets[:-1]) > valid[column.offset :].view(bool)).any():
             return column.fill_null("")
     return column
 
 
 def _content(column: pa.Array) -> Bytes:
-    return _readable(column.buffers()[2] or b"")
+    return _as_bytes(column.buffers()[2] or b"")
 
 
-def _readable(content: Buffer) -> Bytes:
+def _as_bytes(content: Buffer) -> Bytes:
     return np.frombuffer(content, np.uint8)
 
 

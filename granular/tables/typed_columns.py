@@ -18,7 +18,7 @@ from granular.errors import DataError
 from granular.model.names import NameIndex, tidy
 from granular.model.number_spellings import CURRENCIES
 from granular.model.values import is_marker
-from granular.tables import text_kernels
+from granular.tables.cell_codes import cell_codes
 from granular.tables.cells import (
     Chunk,
     as_text,
@@ -35,7 +35,6 @@ from granular.tables.cells import (
 from granular.tables.invalid_cells import MOST_ROWS
 from granular.tables.number_parser import NumberParser, may_hold_a_number, parse
 from granular.tables.read_options import option
-from granular.tables.text_volume import volume
 
 type TypedColumn = "NDArray[Any] | pd.api.extensions.ExtensionArray"
 
@@ -73,7 +72,7 @@ def without_codes(column: pa.Array, codes: Collection[str]) -> pa.Array:
 
 def category_column(column: pa.Array, declared: Collection[str] | None) -> pd.Categorical:
     """Trimmed text. Markers such as NA are missing, if the values are `declared` and lack them."""
-    distinct, rows = _encoded(column)
+    distinct, rows = cell_codes(column)
     texts = [tidy(cell or "") or None for cell in distinct]
     if declared is not None:
         known = NameIndex(declared)
@@ -83,19 +82,6 @@ def category_column(column: pa.Array, declared: Collection[str] | None) -> pd.Ca
     is_same = codes.dtype == np.int8 and rows.itemsize == 1 and len(values) == len(codes)
     cells = rows.view(np.int8) if is_same else codes.take(rows)
     return pd.Categorical.from_codes(cells, pd.Index(values, dtype="str"), validate=False)
-
-
-def _encoded(column: pa.Array) -> tuple[list[str | None], NDArray[Any]]:
-    """The distinct texts, and each row's place among them."""
-    if not pa.types.is_dictionary(column.type):
-        column = as_text(column)
-        if volume.repays_compiling and (found := text_kernels.encoded(column)):
-            return found
-        column = column.dictionary_encode()
-    texts, rows = column.dictionary.tolist(), column.indices
-    if rows.null_count:
-        texts, rows = [*texts, None], rows.cast(pa.int32()).fill_null(len(texts))
-    return texts, rows.to_numpy()
 
 
 def text_column(column: pa.Array, declared: Collection[str] | None = None) -> TypedColumn:
@@ -124,11 +110,10 @@ def inferred_column(
         return dates
     if pa.types.is_integer(column.type) and kind is None and not column.null_count:
         return np.array(column)
-    if kind is None and (plain := reader.plain_numbers(column, position)):
-        if not (plain.has_leading_zero or plain.has_point or plain.has_blank):
-            return _whole_in_place(plain.values)
-        if not plain.has_leading_zero:
-            return _whole_if_possible(plain.values)
+    plain = reader.plain_numbers(column, position) if kind is None else None
+    if plain and not plain.has_leading_zero:
+        is_whole = not (plain.has_point or plain.has_blank)
+        return _whole_in_place(plain.values) if is_whole else _whole_if_possible(plain.values)
     if kind in ("category", "date") or not (kind or may_be_numbers(column)):
         return text_column(column)
     try:
